@@ -44,7 +44,7 @@ def test_pack_saved_by_notepad_is_read(flood_pack, encoding):
         ("['floodline']", "['{flod}']", 'rule "warnings", uses an unknown term.*Did you mean "flood"'),
         ("['floodline']", "[]", 'rule "warnings", can find nothing'),
         ("['floodline']", "'floodline'", 'rule "warnings", has a wrong "patterns"'),
-        ("['floodline']", '["flood\\w"]', 'not valid TOML, in rule "warnings"'),
+        ("['floodline']", '["flood\\w"]', 'not valid TOML, in "warnings"'),
         ('"consider"', '"maybe"', 'rule "blame", has a wrong "level"'),
         ("counterexamples", "counterexample", 'rule "blame", has no setting.*"counterexamples"'),
         ('advice = "Do not blame the victims."', "", 'rule "blame", has a wrong "advice"'),
@@ -52,7 +52,7 @@ def test_pack_saved_by_notepad_is_read(flood_pack, encoding):
         ('id = "blame"', 'id = "status"', 'rule "status", has the name of a column'),
         ("are posted.", "are: {region}", 'rule "warnings", uses {region}'),
         ("'flood\\w*'", "'{flood}s'", "defined by itself"),
-        ("format = 1", "format = 2", "format = 1"),
+        ("format = 1", "format = 2", "has format 2.*upgrade"),
     ],
 )
 def test_broken_pack_is_refused_with_the_rule_named(flood_pack, old, new, message):

@@ -71,7 +71,7 @@ def test_settings_for_the_first_sheet_do_not_bar_a_filled_sample(codebook):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2\nnovelty = 1", "newer format 2"),
+        ("format = 2\nnovelty = 1", "has format 2.*upgrade"),
         ("[variables.v\n", "line 1"),
         ("[variable.v]", 'Did you mean "variables"'),
         ('[variables.v]\nlable = "x"', 'Did you mean "label"'),

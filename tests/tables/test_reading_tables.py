@@ -35,10 +35,7 @@ def read(tmp_path):
     [
         as_csv(),
         *(as_csv(separator) for separator in ";\t|"),
-        *(
-            as_csv(";").encode(encoding)
-            for encoding in ("cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-8-sig")
-        ),
+        *(as_csv(";").encode(encoding) for encoding in ("cp1252", "utf-16", "utf-32", "utf-8-sig")),
         "sep=;\r\n" + as_csv(";"),
         "Protest study, wave 1\r\n\r\n" + as_csv(),
         "Protest study;;\r\nCoder:;Anna;\r\n;;\r\n" + as_csv(";") + ";;\r\n\r\n",
@@ -80,7 +77,24 @@ def test_other_formats_read_like_the_csv(read, name, content):
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_short_western_texts_are_decoded_right(text, encoding):
-    assert decode(text.encode(encoding)) == text
+    assert decode(text.encode(encoding), "a.txt") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Полиция задержала участников акции в центре города.", "cp1251"),
+        ("Η αστυνομία συνέλαβε διαδηλωτές στο κέντρο της πόλης.", "cp1253"),
+        ("警察は市の中心部で抗議活動の参加者を拘束した。", "shift_jis"),
+        ("警方在市中心拘留了抗议活动的参与者。", "gb18030"),
+        ("Police held marchers in the centre.", "utf-16-le"),
+    ],
+)
+def test_another_script_in_an_old_encoding_is_refused_and_not_garbled(read, text, encoding):
+    table = "id,text\n" + "".join(f"{n},{text}\n" for n in range(20))
+    assert read(table.encode())["text"].tolist() == [text] * 20
+    with pytest.raises(NewscoderError, match=r"t\.csv .* Save it again as UTF-8"):
+        read(table.encode(encoding))
 
 
 def test_title_is_found_without_a_column_that_we_know(read):

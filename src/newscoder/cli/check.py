@@ -55,7 +55,7 @@ def check(
 
     result = check(
         [draft for draft in drafts or () if draft != TYPED],
-        text=decode(sys.stdin.buffer.read()) if TYPED in (drafts or ()) else None,
+        text=decode(sys.stdin.buffer.read(), "Standard input") if TYPED in (drafts or ()) else None,
         guidelines=guidelines,
         model=model,
         region=region,
@@ -81,11 +81,11 @@ def check(
 
 
 def _copy(guidelines: str, out: Path, force: bool) -> Outcome:
-    from newscoder.guidelines.pack import pack_path
+    from newscoder.guidelines.pack import PACKS
 
     check_output(out, force)
     with replacing(out) as path:
-        shutil.copyfile(pack_path(guidelines), path)
+        shutil.copyfile(PACKS.locate(guidelines), path)
     use = command_line("check", "DRAFT", "--guidelines", out)
     return Outcome(
         {"out": str(out)}, [f"Copied the pack {guidelines} to {out}."], f"edit it, then run: {use}"

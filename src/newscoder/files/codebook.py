@@ -1,6 +1,5 @@
 """The codebook's TOML file."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,22 +7,20 @@ from typing import Any
 
 import tomli_w
 
-from newscoder.errors import NewscoderError, some, suggest
-from newscoder.files.decoding import decode
+from newscoder.errors import NewscoderError, some
+from newscoder.files.toml_file import TomlKind
 from newscoder.study.codebook import Codebook
 from newscoder.study.options import StudyOptions
 from newscoder.study.settings import configure, setting_names
 from newscoder.study.sheet import column_key
 from newscoder.study.variable import Level, Variable, code_key
 
-FORMAT = 1
-SHIPPED = Path(__file__).parents[1] / "data" / "codebooks"
+_CODEBOOKS = TomlKind("codebook", "codebooks", format=1)
 _LISTS = ("variables", "exclude", "where", "missing", "keywords")
 
 
 @dataclass(frozen=True)
 class _File:
-    format: int = FORMAT
     study: dict[str, Any] = field(default_factory=dict)
     variables: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -44,19 +41,8 @@ class _Entry:
 def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
     if isinstance(name_or_path, Codebook):
         return name_or_path
-    name, path = str(name_or_path), _locate(name_or_path)
-    try:
-        data = tomllib.loads(decode(path.read_bytes()).replace("\xa0", " "))  # as pasted from a web page
-    except OSError as error:
-        raise NewscoderError(f"Cannot read the codebook {name}: {error.strerror}.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise NewscoderError(
-            f"The codebook {name} is not valid TOML: {error}. Put texts in straight quotation marks, "
-            "and write paths with / between folders."
-        ) from None
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise NewscoderError(f"The codebook {name} has the newer format {data['format']}. Upgrade newscoder.")
-    file = configure(_File, data, name)
+    name, path = str(name_or_path), _CODEBOOKS.locate(name_or_path)
+    file = configure(_File, _CODEBOOKS.read(name), name)
     settings = as_settings({key.replace("-", "_"): value for key, value in file.study.items()})
     sheets = [str(path.parent / sheet) for sheet in _texts(settings.pop("codes", []))]
     configure(StudyOptions, settings, f"[study] in {name}")
@@ -69,18 +55,6 @@ def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
     ]
     notes = {key: entry["notes"] for key, entry in file.variables.items() if "notes" in entry}
     return Codebook(tuple(variables), settings, tuple(sheets), notes, name)
-
-
-def _locate(name_or_path: str | Path) -> Path:
-    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
-    if Path(name_or_path).is_file():
-        return Path(name_or_path)
-    if (name := str(name_or_path).casefold()) in shipped:
-        return shipped[name]
-    raise NewscoderError(
-        f'There is no codebook "{name_or_path}". Give the path of a TOML file, '
-        f"or a shipped one. {suggest(name, shipped)}"
-    )
 
 
 def as_settings(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -146,7 +120,7 @@ def write_codebook(codebook: Codebook, path: Path) -> None:
         }
         for variable in codebook.variables
     }
-    data = _filled(format=FORMAT, study=_filled(**study), variables=variables)
+    data = _filled(format=_CODEBOOKS.format, study=_filled(**study), variables=variables)
     path.write_text(tomli_w.dumps(data), encoding="utf-8")
 
 

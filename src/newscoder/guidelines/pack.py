@@ -1,7 +1,5 @@
 """A pack of guidelines, as its TOML file states it."""
 
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from newscoder.errors import NewscoderError, suggest
-from newscoder.files.decoding import decode
+from newscoder.errors import NewscoderError
+from newscoder.files.toml_file import TomlKind
 from newscoder.study.settings import configure
 
-FORMAT = 1
 DEFAULT_PACK = "suicide-reporting"
-SHIPPED = Path(__file__).parents[1] / "data" / "guidelines"
+PACKS = TomlKind("pack", "guidelines", format=1)
 
 Level = Literal["avoid", "consider", "good"]
 Wording = Annotated[str, Field(pattern=r"\S")]
@@ -88,7 +85,6 @@ class Region:
 @dataclass(frozen=True, kw_only=True)
 class Pack:
     name: str
-    format: int
     title: Wording
     language: str = "en"
     notice: str = ""
@@ -109,34 +105,9 @@ class Pack:
         raise NewscoderError(f'The pack {self.name} has no region "{name}". Its regions: {choices}.')
 
 
-def pack_path(name: str | Path) -> Path:
-    shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
-    if Path(name).is_file():
-        return Path(name)
-    if str(name) in shipped:
-        return shipped[str(name)]
-    raise NewscoderError(
-        f'"{name}" is neither a file of guidelines nor a shipped pack. {suggest(str(name), shipped)}'
-    )
-
-
 def read_pack(name: str | Path) -> Pack:
     """Read a shipped pack by its name, or a TOML file. Its patterns are checked when they are compiled."""
-    owner = f"The pack {name}"
-    try:
-        table = tomllib.loads(source := decode(pack_path(name).read_bytes()))
-    except OSError as error:
-        raise NewscoderError(f"{owner} cannot be read: {error.strerror}.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise NewscoderError(
-            f"{owner} is not valid TOML{_last_rule(source, error)}: {error}. "
-            "Mend that line. A pattern with a backslash needs 'single quotes'."
-        ) from error
-    if table.get("format") != FORMAT:
-        raise NewscoderError(
-            f"{owner} needs the line format = {FORMAT} at its top. "
-            "If it states a higher format, upgrade newscoder."
-        )
+    owner, table = f"The pack {name}", PACKS.read(name)
     for key, kind in (("subject", Subject), ("denial", Denial)):
         if isinstance(table.get(key), dict):
             table[key] = configure(kind, table[key], f"{owner}, [{key}],")
@@ -180,11 +151,3 @@ def _check_rules(pack: Pack, owner: str) -> None:
             raise NewscoderError(f'{place} has "missing", which only a rule of the level "good" can be.')
         if "{region}" in rule.advice + rule.better + rule.missing and not pack.region:
             raise NewscoderError(f"{place} uses {{region}}, and the pack has no [[region]]. Add one.")
-
-
-def _last_rule(source: str, error: tomllib.TOMLDecodeError) -> str:
-    """Name the rule in which the syntax broke. Before Python 3.14 only the message holds the line."""
-    line = re.search(r"at line (\d+)", str(error))
-    above = "\n".join(source.split("\n")[: int(line[1]) if line else None])
-    ids = re.findall(r"""^\s*id\s*=\s*["'](.+?)["']""", above, re.MULTILINE)
-    return f', in rule "{ids[-1]}"' if ids else ""

@@ -1,16 +1,13 @@
 """From flags and a settings file to recipes. Every list of values is one more axis."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
 from itertools import islice, product
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from newscoder.balancing import BALANCERS, balancer_class, make_balancer
 from newscoder.errors import NewscoderError, suggest
-from newscoder.files.decoding import decode
+from newscoder.files.toml_file import TomlKind
 from newscoder.study.recipe import Cleaning, Recipe, Setting
 from newscoder.study.settings import configure, setting_names
 from newscoder.systems import SYSTEMS, make_system, system_class
@@ -20,6 +17,7 @@ Axis: TypeAlias = T | Sequence[T] | None
 Settings = str | PathLike[str] | Mapping[str, Any] | None
 
 MAX_RECIPES = 2000
+_SETTINGS = TomlKind("settings file", "experiments")
 
 _DEFAULTS = {
     "system": "auto",
@@ -98,21 +96,7 @@ def read_experiment(
 def _read(settings: Settings) -> tuple[str, Mapping[str, Any]]:
     if settings is None or isinstance(settings, Mapping):
         return "The settings", settings or {}
-    folder = files("newscoder") / "data" / "experiments"
-    shipped = {file.name.removesuffix(".toml"): file for file in folder.iterdir()}
-    path = Path(settings)
-    file = path if path.is_file() else shipped.get(str(settings).lower())
-    if file is None:
-        raise NewscoderError(
-            f"There is no settings file {path}. Name a TOML file, or one of: {', '.join(sorted(shipped))}."
-        )
-    try:
-        content = tomllib.loads(decode(file.read_bytes()))
-    except tomllib.TOMLDecodeError as error:
-        raise NewscoderError(
-            f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path single ones."
-        ) from error
-    return str(path), _with_plain_keys(content)
+    return str(settings), _with_plain_keys(_SETTINGS.read(settings))
 
 
 def _with_plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:

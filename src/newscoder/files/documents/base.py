@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from newscoder.errors import NewscoderError
+from newscoder.files.decoding import decode
 from newscoder.progress import log
 from newscoder.study.document import Document
 
@@ -26,6 +27,10 @@ class UnreadableError(NewscoderError):
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return NewscoderError, (str(self),)  # a worker's error must not get the name a second time
+
+
+def decoded(data: bytes) -> str:
+    return decode(data, _file.get())
 
 
 def warn(problem: str) -> None:

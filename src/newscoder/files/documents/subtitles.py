@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from newscoder.files.decoding import decode
-from newscoder.files.documents.base import UnreadableError
+from newscoder.files.documents.base import UnreadableError, decoded
 from newscoder.files.documents.lines import tidy
 from newscoder.study.document import Document
 from newscoder.study.options import ReadOptions
@@ -28,7 +27,7 @@ class _Cue:
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
-    cues = _cues(decode(data).splitlines())
+    cues = _cues(decoded(data).splitlines())
     if not cues:
         raise UnreadableError("holds no subtitles with times. Save it again as SRT or WebVTT.")
     repeated = [0, *(_repeated(before, cue) for before, cue in pairwise(cues))]

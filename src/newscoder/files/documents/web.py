@@ -7,9 +7,8 @@ from copy import deepcopy
 import lxml.html
 from lxml import etree
 
-from newscoder.files.decoding import decode
 from newscoder.files.documents import layouts
-from newscoder.files.documents.base import UnreadableError
+from newscoder.files.documents.base import UnreadableError, decoded
 from newscoder.files.documents.factiva import HEADLINE_MARK
 from newscoder.files.documents.lines import prose, tidy
 from newscoder.study.document import Document
@@ -26,7 +25,7 @@ _SPACE = re.compile(r"\s+")
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    page = etree.fromstring(decode(data).encode(errors="replace") or b" ", parser)
+    page = etree.fromstring(decoded(data).encode(errors="replace") or b" ", parser)
     if page is None:
         raise UnreadableError(_NO_ARTICLE)
     # trafilatura would keep the navigation of a page whose article is short.

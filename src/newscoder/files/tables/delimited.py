@@ -39,7 +39,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     if (start := read_head(path)).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise NewscoderError(f"{path} is a workbook or a ZIP file. Rename it, or save it as CSV in Excel.")
-    head = io.StringIO(decode(start), newline="").readlines()
+    head = io.StringIO(decode(start, path), newline="").readlines()
     declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
     skipped = 1 if declared else 0
     separators = declared[1] if declared else "\t,;|" if extension(path) == ".tsv" else ",;\t|"

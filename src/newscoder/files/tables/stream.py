@@ -57,7 +57,7 @@ def read_head(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    encoding = encoding_of(read_head(path))
+    encoding = encoding_of(read_head(path), path)
     encoding = "utf_8_sig" if encoding == "utf_8" else encoding
     number = 0
     with io.TextIOWrapper(open_bytes(path), encoding, errors="newscoder.windows-1252", newline="") as file:
