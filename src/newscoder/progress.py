@@ -33,6 +33,16 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def filtering(passes: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Show each remark and warning to a function, which decides whether it goes on."""
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)
+
+
 def task(label: str, total: float | None) -> AbstractContextManager[Advance]:
     """Open a piece of long work. Call the function that it gives with each amount done."""
     return _listener.get()(label, total)

@@ -12,8 +12,8 @@ from newscoder.study.recipe import Recipe
 from newscoder.study.variable import NOT_CODED
 from newscoder.systems.part import fit_part
 from newscoder.systems.svm import search
-from newscoder.systems.svm.solver import Problem
-from newscoder.systems.svm.terms import TOKEN, Frequencies, count_terms
+from newscoder.systems.svm.solver import SvmProblem
+from newscoder.systems.svm.terms import TOKEN, TermFrequencies, count_terms
 from newscoder.text.text import Text
 
 SMALL = {"ngrams": 2, "max_features": "all", "c": 1.0}
@@ -26,7 +26,7 @@ def fit(data, system="tfidf", settings=SMALL, **recipe):
 @pytest.mark.parametrize(("idf", "kind"), [(True, TfidfVectorizer), (False, CountVectorizer)])
 def test_features_equal_those_of_scikit_learn(idf, kind):
     train, test = list(toy_frame(40)["text"]), [*toy_frame(9, seed=1)["text"], "", "unseen words only"]
-    vocabulary = Frequencies(count_terms(train, 3, False, "en")).vocabulary(3, None, idf)
+    vocabulary = TermFrequencies(count_terms(train, 3, False, "en")).vocabulary(3, None, idf)
     ours = [vocabulary.features(count_terms(texts, 3, False, "en")) for texts in (train, test)]
     peer = kind(token_pattern=TOKEN.pattern, ngram_range=(1, 3)).fit(train)
     assert len(vocabulary.terms) == len(peer.vocabulary_)
@@ -36,7 +36,7 @@ def test_features_equal_those_of_scikit_learn(idf, kind):
 
 def test_a_limit_keeps_the_commonest_terms_and_stop_words_can_go():
     counts = count_terms(["the riot, the riot, the fire", "the bill"], 1, True, "en")
-    vocabulary = Frequencies(counts).vocabulary(1, 1, idf=False)
+    vocabulary = TermFrequencies(counts).vocabulary(1, 1, idf=False)
     assert len(counts.terms) == 3
     assert vocabulary.features(counts).toarray().tolist() == [[2], [0]]
 
@@ -46,9 +46,9 @@ def test_a_limit_keeps_the_commonest_terms_and_stop_words_can_go():
 def test_the_shortcuts_reach_the_optimum_of_the_whole_problem(penalty, balanced):
     frame = toy_frame(120)
     counts = count_terms(list(frame["text"]), 3, False, "en")
-    features = Frequencies(counts).vocabulary(3, None, True).features(counts)
+    features = TermFrequencies(counts).vocabulary(3, None, True).features(counts)
     targets = frame["protest"].to_numpy() ^ (np.arange(120) % 9 == 0)
-    weights, intercepts = Problem(features, targets, 2).solve(penalty, 1.0, balanced)
+    weights, intercepts = SvmProblem(features, targets, 2).solve(penalty, 1.0, balanced)
     peer = LinearSVC(penalty=penalty, class_weight="balanced" if balanced else None, tol=1e-7, max_iter=10**5)
     expected = peer.fit(features.toarray(), targets).decision_function(features.toarray())
     np.testing.assert_allclose(features @ weights[:, 1] + intercepts[1], expected, atol=0.02)
@@ -76,13 +76,13 @@ def test_on_random_codes_the_probabilities_stay_near_the_prevalence():
 
 
 def test_the_search_never_scores_a_row_whose_copy_it_trained_on(monkeypatch):
-    original, splits = search.Task._fits, []
+    original, splits = search.Search._fits, []
 
     def spy(task, grid, held):
         splits.append((set(task.groups[held]), set(task.groups[~held])))
         return original(task, grid, held)
 
-    monkeypatch.setattr(search.Task, "_fits", spy)
+    monkeypatch.setattr(search.Search, "_fits", spy)
     fit(toy_training_set(), balance="oversample", balance_settings={"amount": 1})
     assert any(held for held, _ in splits)
     assert not any(held & trained for held, trained in splits)

@@ -249,7 +249,7 @@ def test_each_variable_gets_its_own_winner(tmp_path):
     comparison = newscoder.compare(
         frame, system=BOTH, settings=QUICK, validation=validation, out=tmp_path / "m"
     )
-    assert "for coin, so the choice of a winner is close to chance" in comparison.findings.notes[0]
+    assert "for coin, so the choice of a winner is close to chance" in comparison.standings.notes[0]
     parts = core_of(tmp_path / "m").parts
     winners = {variable.name: part.recipe.system for part in parts for variable in part.variables}
     assert winners == {"protest": "tfidf", "topic": "tfidf", "coin": "majority"}

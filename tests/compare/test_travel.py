@@ -8,7 +8,7 @@ from newscoder.study.codebook import Codebook
 from newscoder.study.recipe import Cleaning
 from newscoder.study.variable import Variable
 from newscoder.systems.majority import Majority
-from newscoder.workflows.sentence_codes import load_sentence_codes
+from newscoder.workflows.joining.sentence_codes import load_sentence_codes
 
 QUICK = {"tfidf": {"ngrams": 1, "max_features": "all", "penalty": "l2", "c": 1.0}}
 
@@ -33,7 +33,7 @@ def test_two_tests_show_the_drop_and_the_words_behind_it(tmp_path):
     assert china.drop == pytest.approx(india.f1 - china.f1)
     assert china.drop > 0.1
     assert comparison.model.report.variables["protest"].scores.macro_f1 == india.f1
-    mistakes = comparison.findings.contests[0].mistakes["china"]
+    mistakes = comparison.standings.contests[0].mistakes["china"]
     assert set(mistakes.words[0].misses[:2]) == {"hartal", "began"}
     assert mistakes.by_unseen[0].mistakes == 0 < mistakes.by_unseen[-1].mistakes
     assert sum(band.texts for band in mistakes.by_length) == 80

@@ -1,4 +1,5 @@
 import json
+import mimetypes
 import re
 import shutil
 import socket
@@ -27,6 +28,12 @@ def test_json_route_gives_what_the_command_gives(client, cli):
     command = cli("check", "-", "--region", "uk", "--json", stdin=DRAFT).stdout
     assert answer.json()["findings"] == json.loads(command)["findings"]
     assert answer.headers["cache-control"] == "no-store"
+
+
+def test_the_pages_script_is_a_script_whatever_the_system_calls_it(offline):
+    mimetypes.add_type("text/plain", ".js")  # as many a Windows registry has it
+    client = TestClient(make_app(Checker(read_pack(DEFAULT_PACK))), base_url="http://127.0.0.1:8765")
+    assert client.get("/page.js").headers["content-type"].startswith("text/javascript")
 
 
 @pytest.mark.parametrize(

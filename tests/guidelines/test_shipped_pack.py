@@ -103,7 +103,7 @@ def test_only_a_headline_counts_as_one(checker, text, flagged):
 )
 def test_offsets_count_code_points_whatever_the_typography(checker, before, space, case):
     passage = case(f"committed{space}suicide")
-    text = f"News. {before} The man {passage} in May."
+    text = f"News\n\n{before} The man {passage} in May."
     (finding,) = [finding for finding in checker.review(text).findings if finding.rule == "stigma"]
     assert text[finding.start : finding.end] == finding.text == passage
 

@@ -11,12 +11,13 @@ from newscoder.errors import NewscoderError
 from newscoder.features import frozen
 from newscoder.features.representation import open_representation
 from newscoder.study.context import Context
-from newscoder.study.recipe import Cleaning
+from newscoder.study.recipe import Cleaning, Recipe
 from newscoder.study.training import Blends, CodedSentences
 from newscoder.study.variable import NOT_CODED
 from newscoder.systems.learning import hold_out
 from newscoder.systems.networks import BiGru, Cnn, Multitask, sequences
 from newscoder.systems.networks.layers import Convolutional, Inputs
+from newscoder.systems.part import Part
 from newscoder.text.text import Text
 
 QUICK = {"learning_rate": 0.01, "dropout": 0.1, "epochs": 8, "batch_size": 16}
@@ -69,7 +70,6 @@ def test_a_text_does_not_depend_on_its_neighbours(trained):
     texts = [Text("Strike."), Text("river " * 500), Text("the", Cleaning(level="light")), *TEST.texts[:3]]
     alone = [protest(trained[1], [text], evidence=True).probabilities[0] for text in texts]
     np.testing.assert_allclose(protest(trained[1], texts).probabilities, alone, atol=1e-4)
-    assert protest(trained[1], []).probabilities.shape == (0, 2)
 
 
 def test_evidence_is_the_deciding_sentence(trained):
@@ -227,3 +227,8 @@ def test_vectors_of_another_language_bring_a_warning(tmp_path, caplog):
     (tmp_path / "de.vec").write_text("fluss 1 2\nschule 3 4\n", encoding="utf-8")
     Cnn(str(tmp_path / "de.vec"), epochs=1).fit(protest_only(20), Context())
     assert "no vector for about 100% of the tokens" in caplog.text
+
+
+def test_no_texts_get_no_codes(trained):
+    part = Part(Recipe(), TEST.variables, trained[1])
+    assert part.predict([], Context())["protest"].probabilities.shape == (0, 2)

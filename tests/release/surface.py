@@ -5,18 +5,43 @@ import inspect
 import typer
 
 import newscoder
-from newscoder.balancing import BALANCERS
+from newscoder.balancing import BALANCERS, balancer_class
 from newscoder.cli import app
 from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.pack import read_pack
+from newscoder.study.audit import Audit
+from newscoder.study.findings import Findings
 from newscoder.study.options import StudyOptions
+from newscoder.study.report import Report
 from newscoder.study.settings import setting_names
+from newscoder.study.study import Study
+from newscoder.study.variable import Variable
 from newscoder.systems import SYSTEMS, system_class
 from newscoder.web.app import make_app
+from newscoder.workflows.agreement import CoderAgreement
+from newscoder.workflows.check import Check
+from newscoder.workflows.coding.result import Coded
+from newscoder.workflows.compare import Comparison
+from newscoder.workflows.read import Written
+
+TABLES = ["to_dict", "to_frame"]
+RESULTS = {
+    "load_study": (Study, ["documents", "summary", "variables"]),
+    "Model.variables": (Variable, ["codes", "label", "name", "positive"]),
+    "evaluate": (Report, TABLES),
+    "code": (Coded, TABLES),
+    "read": (Written, ["to_dict"]),
+    "audit": (Audit, TABLES),
+    "agreement": (CoderAgreement, ["disagreements", *TABLES]),
+    "compare": (Comparison, ["model", *TABLES]),
+    "estimate": (Findings, ["differences", "items", *TABLES]),
+    "check": (Check, TABLES),
+}
+"""The members that docs/python.md promises of each result."""
 
 
 def surface():
-    return sorted({*_python(), *_commands(), *_settings(), *_routes()})
+    return sorted({*_python(), *_results(), *_commands(), *_settings(), *_routes()})
 
 
 def _python():
@@ -29,6 +54,12 @@ def _python():
                     yield f"python {name}({argument.name} at {place})"
                 elif argument.kind is argument.KEYWORD_ONLY:
                     yield f"python {name}({argument.name}=)"
+
+
+def _results():
+    for name, (kind, promised) in RESULTS.items():
+        members = {*dir(kind), *setting_names(kind)}
+        yield from (f"result of {name}: {member}" for member in promised if member in members)
 
 
 def _commands():
@@ -48,7 +79,8 @@ def _settings():
         yield from (
             f"system {name} {setting}".strip() for setting in ["", *setting_names(system_class(name))]
         )
-    yield from (f"balance {name}" for name in BALANCERS)
+    for name in BALANCERS:
+        yield from (f"balance {name} {s}".strip() for s in ["", *setting_names(balancer_class(name))])
 
 
 def _routes():

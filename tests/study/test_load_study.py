@@ -192,7 +192,7 @@ def test_filled_sample_goes_beside_the_first_sheet(source, sheets):
     study = load_study(source, sheets, id_column="item", where="keep=1")
     assert codes(study) == {"a": "1", "b": "0", "s1": "1", "s2": "0"}
     assert study.texts == ["One", "Two", "New", "Newer"]
-    assert study.weights.tolist() == [1, 1, 2.5, 4]
+    assert study.weights.tolist() == [3.25, 3.25, 2.5, 4]
     assert study.column("sample_purpose") == ["", "", "training", "training"]
 
 

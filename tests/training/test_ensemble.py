@@ -1,4 +1,8 @@
+import json
+import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -114,3 +118,30 @@ def test_a_changed_encoder_is_refused_by_name(tmp_path, cli, toy_csv):
     shutil.copy(tiny_bert(tmp_path / "other", seed=1) / "model.safetensors", encoder)
     with pytest.raises(newscoder.NewscoderError, match=r"different encoder.*encoder"):
         newscoder.load_model(tmp_path / "model")
+
+
+@pytest.mark.parametrize("pooling", [{"pooling_mode": "cls"}, {"pooling_mode_cls_token": True}])
+def test_an_encoder_that_pools_by_its_first_token_is_read_so(tmp_path, pooling):
+    import torch
+    from tiny_models import tiny_bert
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = tiny_bert(tmp_path / "encoder")
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(pooling), "utf-8")
+    inputs = AutoTokenizer.from_pretrained(folder)(PROTEST[:1], return_tensors="pt")
+    first = AutoModel.from_pretrained(folder)(**inputs).last_hidden_state[:, 0].detach()
+    expected = torch.nn.functional.normalize(first).numpy()
+    assert load_encoder(str(folder)).encode(PROTEST[:1]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_encoders_runtime_starts_no_telemetry(tmp_path):
+    """With telemetry on, it leaves a device id in the user's folders."""
+    script = "import sys, newscoder.features.encoder as e; e.load_encoder(sys.argv[1]).encode(['A strike.'])"
+    folder = load_encoder().folder
+    environment = {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    inherited = {
+        name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")
+    }
+    subprocess.run([sys.executable, "-c", script, folder], env=inherited | environment, check=True)
+    assert not list(tmp_path.iterdir())

@@ -60,3 +60,30 @@ def test_the_report_never_replaces_a_model(evaluate, cli, fast_model):
     assert "holds a model" in evaluate(
         toy_frame(9, seed=1), "--out", fast_model, "--force", command=cli.error
     )
+
+
+def test_rows_without_a_weight_are_not_drowned_by_a_sample_beside_them(fast_model):
+    sampled, plain = toy_frame(20, seed=1).assign(sample_weight=500), toy_frame(20, seed=2)
+    report = newscoder.evaluate(fast_model, [sampled, plain.assign(protest=1 - plain["protest"])])
+    assert report.variables["protest"].scores.accuracy == pytest.approx(0.5)
+
+
+def test_the_functions_take_the_files_and_flags_of_their_commands(cli, tmp_path):
+    frame = toy_frame().rename(columns={"id": "item"})
+    frame[["item", "text"]].to_csv(texts := tmp_path / "texts.csv", index=False)
+    frame.drop(columns="text").to_csv(codes := tmp_path / "codes.csv", index=False)
+    flags = {"codes": codes, "id_column": "item", "variables": "topic"}
+    model = newscoder.train(texts, system="fast", out=tmp_path / "m", **flags)
+    assert list(newscoder.load_model(tmp_path / "m").verdicts) == list(model.verdicts) == ["topic"]
+    printed = cli.json("evaluate", tmp_path / "m", texts, "--codes", codes, "--id-column", "item")
+    assert newscoder.evaluate(model, texts, **flags).to_dict()["variables"] == printed["variables"]
+    assert printed["out"] is None
+
+
+def test_an_option_that_could_have_no_effect_is_refused(fast_model, toy_csv):
+    with pytest.raises(newscoder.NewscoderError, match="Give where to load_study"):
+        newscoder.evaluate(fast_model, newscoder.load_study(toy_csv), where="topic=sport")
+    with pytest.raises(newscoder.NewscoderError, match='Did you mean "date_order"'):
+        newscoder.read(toy_csv, date_ordr="day-first")
+    with pytest.raises(newscoder.NewscoderError, match="day-first"):
+        newscoder.read(toy_csv, date_order="european")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from newscoder.features.ngrams import count_kinds
+from newscoder.features.ngrams import count_ngrams
 from newscoder.study.recipe import Cleaning
 from newscoder.text.sentences import WINDOW, sentence_spans
 from newscoder.text.text import Text
@@ -69,12 +69,12 @@ def test_keywords_match_whole_words_with_wildcards():
 @given(st.lists(st.text("abc", min_size=3, max_size=7), min_size=2, max_size=12).map(" ".join))
 def test_ngram_counts_match_scikit_learns(text):
     references = CountVectorizer(ngram_range=(1, 2)), CountVectorizer(analyzer="char_wb", ngram_range=(3, 5))
-    for counts, reference in zip(count_kinds([text]), references, strict=True):
+    for counts, reference in zip(count_ngrams([text]), references, strict=True):
         assert sorted(counts.data) == sorted(reference.fit_transform([text]).data)
 
 
 @given(st.lists(TEXTS, min_size=1, max_size=4))
 def test_a_texts_ngrams_and_their_order_do_not_depend_on_its_batch(texts):
-    for together, alone in zip(count_kinds(texts), count_kinds(texts[:1]), strict=True):
+    for together, alone in zip(count_ngrams(texts), count_ngrams(texts[:1]), strict=True):
         assert np.array_equal(together.indices[: together.indptr[1]], alone.indices)
         assert np.array_equal(together.data[: together.indptr[1]], alone.data)

@@ -12,12 +12,12 @@ from support import toy_frame
 
 import newscoder
 from newscoder.store.model_folder import fingerprint
-from newscoder.workflows import publish
+from newscoder.workflows.assessing import publish
 from newscoder.workflows.model import core_of
 
 
 def trained(frame, **options):
-    return newscoder.train(newscoder.load_study(frame), system="fast", **options)
+    return newscoder.train(frame, system="fast", **options)
 
 
 def test_the_report_has_the_contracts_keys_and_can_be_checked_from_the_predictions(fast_model):

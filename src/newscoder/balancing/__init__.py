@@ -2,9 +2,9 @@
 
 from newscoder.balancing.base import Balancer
 from newscoder.study.recipe import Recipe
-from newscoder.study.settings import Table, configure, look_up
+from newscoder.study.settings import Registry, configure, look_up
 
-BALANCERS: Table = {
+BALANCERS: Registry = {
     "none": ("base", "Balancer", None),
     "weights": ("resampling", "Weights", None),
     "oversample": ("resampling", "Oversample", None),

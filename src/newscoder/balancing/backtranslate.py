@@ -61,7 +61,7 @@ class BackTranslate(Balancer):
         pivots = stream(context.seed).permutation(self._pivots()).tolist()
 
         def rewrite(texts: Sequence[Readable], number: int) -> list[str | None]:
-            sentences = [text.original[start:end] for text in texts for start, end in text.spans]
+            sentences = [passage for text in texts for passage in text.passages]
             moved = sentences
             for source, target in (self.language, pivots[number]), (pivots[number], self.language):
                 moved = translate(moved, self._folder(source, target), source, target, context)
@@ -84,7 +84,7 @@ class BackTranslate(Balancer):
 
 def _assembled(text: Readable, returned: dict[str, str]) -> str | None:
     """A garbled sentence stays as it was, since it may be the one that decides the code."""
-    sentences = [text.original[start:end] for start, end in text.spans]
+    sentences = text.passages
     garbled = [is_garbled(sentence, returned[sentence]) for sentence in sentences]
     if sum(garbled) > len(sentences) / 2:
         return None

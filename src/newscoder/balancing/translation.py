@@ -10,9 +10,8 @@ import torch
 import transformers
 
 from newscoder.errors import NewscoderError
-from newscoder.features.cache import cached
+from newscoder.features.cache import cached_in_pieces
 from newscoder.features.device import torch_device
-from newscoder.progress import track
 from newscoder.study.context import Context
 
 LANGUAGES = {
@@ -51,13 +50,8 @@ def translate(
         return [text.encode() for text in _generate(prompts, folder, context)]
 
     prompts = [prompt + " ".join(sentence.split()) for sentence in sentences]
-    by_length = sorted(set(prompts), key=lambda text: (len(text), text))
-    batches = [by_length[start : start + _BATCH] for start in range(0, len(by_length), _BATCH)]
-    results: dict[str, bytes] = {}
-    for batch in track(batches, f"Translating from {source} to {target}"):  # each is cached once done
-        found = cached(context, f"translation by {folder.resolve()} {files}", batch, compute)
-        results.update(zip(batch, found, strict=True))
-    return [results[text].decode() for text in prompts]
+    kind, label = f"translation by {folder.resolve()} {files}", f"Translating from {source} to {target}"
+    return [text.decode() for text in cached_in_pieces(context, kind, prompts, compute, _BATCH, label)]
 
 
 @torch.inference_mode()

@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from newscoder.cli.flags import Flags
 
-Coded = Annotated[Path, Argument(metavar="CODED", help="The output of code, or of any other classifier.")]
+CodedArchive = Annotated[
+    Path, Argument(metavar="CODED", help="The output of code, or of any other classifier.")
+]
 By = Annotated[
     list[str] | None,
     Option("--by", metavar="COLUMN", help="A column of the archive, or year, month or week. Repeatable."),

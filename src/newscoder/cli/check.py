@@ -87,9 +87,7 @@ def _copy(guidelines: str, out: Path, force: bool) -> Outcome:
     with replacing(out) as path:
         shutil.copyfile(PACKS.locate(guidelines), path)
     use = command_line("check", "DRAFT", "--guidelines", out)
-    return Outcome(
-        {"out": str(out)}, [f"Copied the pack {guidelines} to {out}."], f"edit it, then run: {use}"
-    )
+    return Outcome({"out": out}, [f"Copied the pack {guidelines} to {out}."], f"edit it, then run: {use}")
 
 
 def _notes(draft: "CheckedDraft") -> Iterator[RenderableType]:

@@ -8,6 +8,7 @@ from newscoder.cli.command import Outcome
 from newscoder.cli.flags import Device, Force, ModelFolder, ReadFlags, Sources
 from newscoder.cli.terminal import command_line, table
 from newscoder.errors import count, some
+from newscoder.study.context import cores
 from newscoder.study.scores import Verdict
 from newscoder.study.wording import percent
 
@@ -46,7 +47,6 @@ def code(
 ) -> Outcome:
     """Code an archive with a model. If it is interrupted, the same command goes on."""
     from newscoder.workflows import code as workflow
-    from newscoder.workflows.coding.run import cores
 
     coded = workflow.code(
         model,

@@ -24,7 +24,7 @@ class Outcome:
     """What a command has to say."""
 
     data: Mapping[str, Any]
-    """Printed under `--json`."""
+    """Printed under `--json`, with `out` and `warnings`."""
     summary: Sequence[RenderableType]
     """Printed otherwise. Strings stay plain text."""
     next_step: str = ""
@@ -50,7 +50,9 @@ def as_command(function: Callable[..., Outcome]) -> Callable[..., None]:
             make_console(stderr=True).print(f"Error: {error}", style="red", soft_wrap=True)
             raise typer.Exit(2) from None
         if as_json:
-            print(json.dumps({**outcome.data, "warnings": warnings}, indent=2, default=str, allow_nan=False))
+            shared = {"out": arguments["out"]} if "out" in arguments else {}
+            data = {**shared, **outcome.data, "warnings": warnings}
+            print(json.dumps(data, indent=2, default=str, allow_nan=False))
         else:
             _show(outcome)
         raise typer.Exit(outcome.exit_code)

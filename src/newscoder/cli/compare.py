@@ -87,7 +87,7 @@ def compare(
         **study.given(),
     )
     return Outcome(
-        {"model": str(out), **comparison.to_dict()},
+        comparison.to_dict(),
         [*_summary(comparison), f"\nThe winners are in {out}. Read {out / 'comparison.html'}."],
         command_line("code", out, "ARCHIVE", "--out", "coded.xlsx"),
     )
@@ -96,8 +96,8 @@ def compare(
 def _summary(comparison: "Comparison") -> list[RenderableType]:
     from newscoder.report.comparison.tables import travel_tables
 
-    pieces: list[RenderableType] = [*comparison.model.report.study.lines, *comparison.findings.design]
-    for contest in comparison.findings.contests:
+    pieces: list[RenderableType] = [*comparison.model.report.study.lines, *comparison.standings.design]
+    for contest in comparison.standings.contests:
         verdict = comparison.model.verdicts.get(contest.variable.name)
         pieces += [f"\n{_headline(contest, verdict)}", _scores(contest)]
         for each in travel_tables(contest):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.console import RenderableType
 from typer import Option
 
-from newscoder.cli.archive_flags import ArchiveFlags, By, Coded
+from newscoder.cli.archive_flags import ArchiveFlags, By, CodedArchive
 from newscoder.cli.command import Outcome
 from newscoder.cli.flags import Force, TableFlags
 from newscoder.cli.terminal import command_line, table
@@ -19,7 +19,7 @@ _MAX_ROWS = 60
 
 
 def estimate(
-    coded: Coded,
+    coded: CodedArchive,
     choosing: ArchiveFlags,
     reading: TableFlags,
     codes: Annotated[

@@ -24,12 +24,9 @@ def evaluate(
 ) -> Outcome:
     """Test a model on other coded texts, such as those of another year or country."""
     import newscoder
-    from newscoder.workflows.evaluate import sheet_layout
 
-    loaded = newscoder.load_model(model)
-    coded = newscoder.load_study(sources, **{"codebook": sheet_layout(loaded), **study.given()})
     report = newscoder.evaluate(
-        loaded, coded, by=by, out=out, force=force, quotes=quotes, seed=seed, device=device
+        model, sources, by=by, out=out, force=force, quotes=quotes, seed=seed, device=device, **study.given()
     )
     written = f"Read {out / 'report.html'}." if out else "Add --out DIR for the full report."
     return Outcome(

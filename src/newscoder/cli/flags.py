@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -43,7 +43,10 @@ class Flags:
 class TableFlags(Flags):
     id_column: Annotated[str | None, _reading("COLUMN", "The column of ids, if not called id.")] = None
     date_column: Annotated[str | None, _reading("COLUMN", "The column of dates, if not called date.")] = None
-    date_order: Annotated[str | None, _reading("day-first|month-first", "How to read 01/02/2024.")] = None
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None,
+        _reading("day-first|month-first", "How to read 01/02/2024."),
+    ] = None
     worksheet: Annotated[str | None, _reading("NAME", "The worksheet to read in a workbook.")] = None
 
 

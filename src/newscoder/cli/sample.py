@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from rich.console import RenderableType
 from typer import Option
 
-from newscoder.cli.archive_flags import ArchiveFlags, By, Coded
+from newscoder.cli.archive_flags import ArchiveFlags, By, CodedArchive
 from newscoder.cli.command import Outcome
 from newscoder.cli.flags import Force, ReadFlags, Seed
 from newscoder.cli.terminal import command_line, table
@@ -12,7 +12,7 @@ from newscoder.errors import count
 
 
 def sample(
-    coded: Coded,
+    coded: CodedArchive,
     n: Annotated[int, Option("-n", min=1, metavar="N", help="How many items to draw.")],
     purpose: Annotated[
         Literal["validation", "training"],
@@ -72,7 +72,7 @@ def sample(
         )
         then = f"train again with {out} beside your first sheet."
     variables = {name: {"verdict": said} for name, said in verdicts.items()}
-    data = {"out": str(out), "purpose": purpose, "n": len(sheet), "variables": variables}
+    data = {"purpose": purpose, "n": len(sheet), "variables": variables}
     return Outcome(data, summary, f"fill in the sheet, and {then}")
 
 

@@ -43,12 +43,9 @@ def train(
 ) -> Outcome:
     """Learn the variables of a coding sheet, and report how reliable each is."""
     import newscoder
-    from newscoder.files.output import check_output
-    from newscoder.store.model_folder import MANIFEST
 
-    check_output(out, force, MANIFEST)
     model = newscoder.train(
-        newscoder.load_study(sources, **study.given()) if sources else None,
+        sources or None,
         system=system,
         balance=balance,
         clean=clean,
@@ -56,14 +53,15 @@ def train(
         language=language,
         settings=settings,
         sentences=sentences,
-        codebook=None if sources else study.codebook,
+        out=out,
+        force=force,
         quotes=quotes,
         seed=seed,
         device=device,
+        **study.given(),
     )
-    model.save(out, force=force)
     return Outcome(
-        {"model": str(out), **model.report.to_dict()},
+        model.report.to_dict(),
         [*reliability_summary(model.report), f"\nThe model is in {out}. Read {out / 'report.html'}."],
         command_line("code", out, "ARCHIVE", "--out", "coded.xlsx"),
     )

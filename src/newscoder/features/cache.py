@@ -8,14 +8,15 @@ import diskcache
 import xxhash
 
 from newscoder.errors import NewscoderError
+from newscoder.progress import task
 from newscoder.study.context import Context
 
 DEFAULT_GIGABYTES = 4.0
 
+Compute = Callable[[list[str]], Sequence[bytes]]
 
-def cached(
-    context: Context, kind: str, texts: Sequence[str], compute: Callable[[list[str]], Sequence[bytes]]
-) -> list[bytes]:
+
+def cached(context: Context, kind: str, texts: Sequence[str], compute: Compute) -> list[bytes]:
     """Give each text's result, computing once those that are missing. `kind` names the computation."""
     if context.cache is None:
         distinct = list(dict.fromkeys(texts))
@@ -37,3 +38,17 @@ def cached(
             "Delete that folder, or set NEWSCODER_CACHE to another."
         ) from error
     return [found[text] for text in texts]
+
+
+def cached_in_pieces(
+    context: Context, kind: str, texts: Sequence[str], compute: Compute, size: int, label: str
+) -> list[bytes]:
+    """Do long work `size` texts at a time, so that an interrupted run keeps most of it."""
+    distinct = sorted(set(texts), key=lambda text: (len(text), text))  # alike lengths make full batches
+    results: dict[str, bytes] = {}
+    with task(label, sum(map(len, distinct))) as advance:
+        for start in range(0, len(distinct), size):
+            piece = distinct[start : start + size]
+            results.update(zip(piece, cached(context, kind, piece, compute), strict=True))
+            advance(sum(map(len, piece)))
+    return [results[text] for text in texts]

@@ -1,5 +1,6 @@
 """Checksums of large files, by which a saved model knows what it was trained with."""
 
+import hashlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,8 +15,5 @@ def checksum(path: Path) -> str:
 
 @lru_cache(maxsize=32)
 def _checksum(path: Path, size: int, modified: int) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()

@@ -20,7 +20,7 @@ from newscoder.features.batches import by_length, exact_arithmetic, tokens_at_on
 from newscoder.features.cache import cached
 from newscoder.features.checksum import checksum
 from newscoder.features.device import torch_device
-from newscoder.features.source import Source
+from newscoder.features.provenance import Provenance
 from newscoder.features.vectors.words import tokens
 from newscoder.study.context import Context
 
@@ -33,14 +33,17 @@ Memory = dict[str, tuple[Tensor, Tensor]]
 
 @dataclass(frozen=True)
 class Elmo:
-    source: Source
+    provenance: Provenance
     file: Path
     options: Mapping[str, Any] = field(compare=False)
 
     def embed(self, sentences: Sequence[str], context: Context) -> list[np.ndarray]:
         """Give tokens x layers x size for each sentence, in half precision, through the disk cache."""
         found = cached(
-            context, f"elmo {self.source.checksum}", sentences, partial(self._bytes, torch_device(context))
+            context,
+            f"elmo {self.provenance.checksum}",
+            sentences,
+            partial(self._bytes, torch_device(context)),
         )
         shape = (-1, self.options["lstm"]["n_layers"] + 1, 2 * self.options["lstm"]["projection_dim"])
         return [np.frombuffer(vectors, dtype="<f2").reshape(shape) for vectors in found]
@@ -152,7 +155,7 @@ def open_elmo(folder: Path) -> Elmo:
             f"{weights[0]} does not match {options[0].name}, first in {wrong[0]}. Take both from one model."
         )
     identity = checksum(weights[0]) + xxhash.xxh3_64_hexdigest(json.dumps(settings, sort_keys=True).encode())
-    return Elmo(Source(str(folder.resolve()), identity), weights[0].resolve(), settings)
+    return Elmo(Provenance(str(folder.resolve()), identity), weights[0].resolve(), settings)
 
 
 def _shapes(options: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:

@@ -1,6 +1,7 @@
 """Sentence embeddings. ONNX runs them without torch; other models, inner layers and a GPU take torch."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from newscoder.errors import NewscoderError, require_extra
-from newscoder.features.cache import cached
+from newscoder.features.cache import cached_in_pieces
 from newscoder.features.checksum import checksum
 from newscoder.features.device import chosen_device, torch_device
 from newscoder.features.hub import TORCH_WEIGHTS, model_folder
-from newscoder.features.source import Source
-from newscoder.progress import task
+from newscoder.features.provenance import Provenance
 from newscoder.study.context import Context
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -27,7 +27,7 @@ _WINDOW_TOKENS = 256
 _CACHED_AT_ONCE = 1000
 _LAST_LAYER = (1.0,)
 
-Network = Callable[[np.ndarray], np.ndarray]
+Forward = Callable[[np.ndarray], np.ndarray]
 """From token ids (rows of one length) to rows x layers x dimensions, pooled over the tokens."""
 
 
@@ -51,15 +51,11 @@ class Encoder:
     threads: int
 
     def embed(self, sentences: Sequence[str], context: Context) -> np.ndarray:
-        """Encode through the disk cache, in half precision. An interrupted run keeps most of its work."""
-        distinct = sorted(dict.fromkeys(sentences), key=len)  # alike lengths make full batches
-        vectors: dict[str, bytes] = {}
-        with task("Reading sentences", sum(map(len, distinct))) as advance:
-            for start in range(0, len(distinct), _CACHED_AT_ONCE):
-                piece = distinct[start : start + _CACHED_AT_ONCE]
-                vectors.update(zip(piece, cached(context, self.kind, piece, self._bytes), strict=True))
-                advance(sum(map(len, piece)))
-        flat = np.frombuffer(b"".join(vectors[sentence] for sentence in sentences), dtype="<f2")
+        """Encode through the disk cache, in half precision."""
+        found = cached_in_pieces(
+            context, self.kind, sentences, self._bytes, _CACHED_AT_ONCE, "Reading sentences"
+        )
+        flat = np.frombuffer(b"".join(found), dtype="<f2")
         return flat.reshape(len(sentences), -1 if sentences else self.size)
 
     def encode(self, sentences: Sequence[str]) -> np.ndarray:
@@ -96,19 +92,20 @@ class Encoder:
         return tokenizer
 
     @cached_property
-    def _network(self) -> Network:
-        pooling = self.folder / "1_Pooling" / "config.json"
-        first_only = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-        tokens = slice(1 if first_only else None)
+    def _network(self) -> Forward:
+        tokens = _pooled_tokens(self.folder)
         if not self.id.weights.endswith(".onnx"):
             return self._torch_network(self.folder, tokens)
         if self.device == "cpu":
             return self._onnx_network(tokens)
         return self._torch_network(model_folder(_TORCH_TWIN.get(self.id.name, self.id.name)), tokens)
 
-    def _onnx_network(self, tokens: slice) -> Network:
+    def _onnx_network(self, tokens: slice) -> Forward:
+        # Its official builds report to Microsoft, unless told otherwise before they are imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -125,7 +122,7 @@ class Encoder:
 
         return run
 
-    def _torch_network(self, folder: Path, tokens: slice) -> Network:
+    def _torch_network(self, folder: Path, tokens: slice) -> Forward:
         import torch
 
         from newscoder.features.pretrained import pretrained
@@ -142,6 +139,13 @@ class Encoder:
         return run
 
 
+def _pooled_tokens(folder: Path) -> slice:
+    """Give the tokens to average. sentence-transformers has two ways to say that it is the first alone."""
+    file = folder / "1_Pooling" / "config.json"
+    pooling = json.loads(file.read_bytes()) if file.exists() else {}
+    return slice(1 if pooling.get("pooling_mode") == "cls" or pooling.get("pooling_mode_cls_token") else None)
+
+
 def load_encoder(
     name: str = DEFAULT_ENCODER, context: Context | None = None, depths: tuple[float, ...] = _LAST_LAYER
 ) -> Encoder:
@@ -153,9 +157,9 @@ def load_encoder(
 
 def reload_encoder(wanted: EncoderId, context: Context) -> Encoder:
     """Find the very encoder that a model was trained with."""
-    source = Source(wanted.name, wanted.checksum)
-    encoder = _find(source.locate(), wanted.revision, (wanted.weights,), tuple(wanted.depths), context)
-    source.confirm(Source(f"encoder ({encoder.folder / wanted.weights})", encoder.id.checksum))
+    provenance = Provenance(wanted.name, wanted.checksum)
+    encoder = _find(provenance.locate(), wanted.revision, (wanted.weights,), tuple(wanted.depths), context)
+    provenance.confirm(Provenance(f"encoder ({encoder.folder / wanted.weights})", encoder.id.checksum))
     return encoder
 
 

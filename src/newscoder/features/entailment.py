@@ -13,10 +13,9 @@ from scipy.special import logsumexp
 
 from newscoder.errors import NewscoderError, some
 from newscoder.features.batches import by_length, tokens_at_once
-from newscoder.features.cache import cached
+from newscoder.features.cache import cached_in_pieces
 from newscoder.features.device import torch_device
 from newscoder.features.pretrained import Pretrained, pretrained
-from newscoder.progress import task
 from newscoder.study.context import Context
 
 DEFAULT_ENTAILMENT = "facebook/bart-large-mnli"
@@ -41,17 +40,14 @@ class Entailment:
         return np.asarray(logits[:, self.entailment] - logsumexp(others, axis=1))
 
     def logits(self, pairs: Sequence[tuple[str, str]], context: Context) -> np.ndarray:
-        """Give pairs x labels, through the disk cache. An interrupted run keeps most of its work."""
+        """Give pairs x labels, through the disk cache."""
         keys = [json.dumps(pair) for pair in pairs]
-        distinct = sorted(dict.fromkeys(keys), key=len)  # alike lengths make full batches
-        kind, judge = f"entailment {self.model.source.checksum}", partial(self._judge, torch_device(context))
-        results: dict[str, bytes] = {}
-        with task("Judging sentences", sum(map(len, distinct))) as advance:
-            for start in range(0, len(distinct), _CACHED_AT_ONCE):
-                piece = distinct[start : start + _CACHED_AT_ONCE]
-                results.update(zip(piece, cached(context, kind, piece, judge), strict=True))
-                advance(sum(map(len, piece)))
-        flat = np.frombuffer(b"".join(results[key] for key in keys), dtype="<f4")
+        kind, judge = (
+            f"entailment {self.model.provenance.checksum}",
+            partial(self._judge, torch_device(context)),
+        )
+        found = cached_in_pieces(context, kind, keys, judge, _CACHED_AT_ONCE, "Judging sentences")
+        flat = np.frombuffer(b"".join(found), dtype="<f4")
         return flat.reshape(len(keys), len(self.labels)).astype(float)
 
     @torch.inference_mode()

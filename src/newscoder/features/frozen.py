@@ -12,7 +12,7 @@ from newscoder.features.batches import by_length, tokens_at_once
 from newscoder.features.cache import cached
 from newscoder.features.device import torch_device
 from newscoder.features.pretrained import Pretrained, Windower, pretrained, token_vectors
-from newscoder.features.source import Source
+from newscoder.features.provenance import Provenance
 from newscoder.study.context import Context
 
 _LARGEST = float(np.finfo(np.float16).max)
@@ -20,13 +20,16 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 @dataclass(frozen=True)
 class Frozen:
-    source: Source
+    provenance: Provenance
     model: Pretrained
 
     def embed(self, sentences: Sequence[str], context: Context) -> list[np.ndarray]:
         """Give tokens x 1 x size for each sentence, in half precision, through the disk cache."""
         found = cached(
-            context, f"tokens {self.source.checksum}", sentences, partial(self._bytes, torch_device(context))
+            context,
+            f"tokens {self.provenance.checksum}",
+            sentences,
+            partial(self._bytes, torch_device(context)),
         )
         return [
             np.frombuffer(own, dtype="<f2").reshape(-1, 1, self.model.config.hidden_size) for own in found
@@ -54,7 +57,7 @@ class Frozen:
 def open_frozen(name: str) -> Frozen:
     model = pretrained(name)
     model.check()
-    return Frozen(model.source, model)
+    return Frozen(model.provenance, model)
 
 
 @lru_cache(maxsize=1)

@@ -16,7 +16,7 @@ from scipy import sparse
 
 _BITS = 21
 BUCKETS = 1 << _BITS
-"""Columns for each of the two kinds of n-gram. Words come first, then characters."""
+"""Columns for each of the two kinds of n-gram."""
 
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: each character is a token
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0981-\u0dff"  # accents and Indic vowels, which \w leaves out
@@ -24,12 +24,7 @@ _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+|[{_MARKS}])+|\S")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def count_ngrams(texts: Sequence[str]) -> sparse.csr_array:
-    """Give texts x (2 * BUCKETS) counts."""
-    return sparse.csr_array(sparse.hstack(count_kinds(texts), format="csr"))
-
-
-def count_kinds(texts: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
+def count_ngrams(texts: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Give the counts of word n-grams and of character n-grams, each texts x BUCKETS."""
     tokens, sequence, lengths = _tokenise(texts)
     letters = np.frombuffer("".join([f" {token} " for token in tokens]).encode("utf-32-le"), "<u4")

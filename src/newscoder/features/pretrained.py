@@ -17,7 +17,7 @@ from newscoder.errors import NewscoderError
 from newscoder.features.batches import even_windows
 from newscoder.features.checksum import checksum
 from newscoder.features.hub import model_folder
-from newscoder.features.source import Source
+from newscoder.features.provenance import Provenance
 
 MOST_TOKENS = 512
 
@@ -100,9 +100,9 @@ class Pretrained:
         return files
 
     @property
-    def source(self) -> Source:
+    def provenance(self) -> Provenance:
         checksums = "".join(map(checksum, self.weight_files))
-        return Source(self.name, xxhash.xxh3_128_hexdigest(checksums.encode()))
+        return Provenance(self.name, xxhash.xxh3_128_hexdigest(checksums.encode()))
 
     def check(self) -> None:
         """Raise, without loading the weights, if a part is missing."""

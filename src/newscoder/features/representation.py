@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from newscoder.errors import NewscoderError
-from newscoder.features.source import Source
+from newscoder.features.provenance import Provenance
 from newscoder.features.vectors.file import open_vectors
 from newscoder.study.context import Context
 
@@ -24,7 +24,7 @@ class Fixed(Representation, Protocol):
     """One that lies outside the model, which keeps only its name and checksum."""
 
     @property
-    def source(self) -> Source: ...
+    def provenance(self) -> Provenance: ...
 
     def seconds(self, characters: int, context: Context) -> float: ...
 
@@ -52,7 +52,7 @@ def open_representation(name: str, context: Context) -> Fixed:
     return open_frozen(str(path) if path.is_dir() else name)
 
 
-def reopen_representation(source: Source, context: Context) -> Fixed:
-    found = open_representation(source.locate(), context)
-    source.confirm(found.source)
+def reopen_representation(provenance: Provenance, context: Context) -> Fixed:
+    found = open_representation(provenance.locate(), context)
+    provenance.confirm(found.provenance)
     return found

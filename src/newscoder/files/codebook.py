@@ -10,13 +10,12 @@ import tomli_w
 from newscoder.errors import NewscoderError, some
 from newscoder.files.toml_file import TomlKind
 from newscoder.study.codebook import Codebook
-from newscoder.study.options import StudyOptions
+from newscoder.study.options import StudyOptions, as_settings, as_texts
 from newscoder.study.settings import configure, setting_names
 from newscoder.study.sheet import column_key
 from newscoder.study.variable import Level, Variable, code_key
 
 _CODEBOOKS = TomlKind("codebook", "codebooks", format=1)
-_LISTS = ("variables", "exclude", "where", "missing", "keywords")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
     name, path = str(name_or_path), _CODEBOOKS.locate(name_or_path)
     file = configure(_File, _CODEBOOKS.read(name), name)
     settings = as_settings({key.replace("-", "_"): value for key, value in file.study.items()})
-    sheets = [str(path.parent / sheet) for sheet in _texts(settings.pop("codes", []))]
+    sheets = [str(path.parent / sheet) for sheet in as_texts(settings.pop("codes", []))]
     configure(StudyOptions, settings, f"[study] in {name}")
     if "metadata" in settings:
         settings["metadata"] = str(path.parent / settings["metadata"])
@@ -55,23 +54,6 @@ def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
     ]
     notes = {key: entry["notes"] for key, entry in file.variables.items() if "notes" in entry}
     return Codebook(tuple(variables), settings, tuple(sheets), notes, name)
-
-
-def as_settings(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Take a number or a path for its text, and a single value for a list of one."""
-    return {
-        key: _texts(value) if key in _LISTS else value if key == "skip_unreadable" else _text(value)
-        for key, value in values.items()
-        if value is not None
-    }
-
-
-def _text(value: Any) -> Any:
-    return value if isinstance(value, list | tuple | dict) else str(value)
-
-
-def _texts(value: Any) -> list[Any]:
-    return [_text(each) for each in (value if isinstance(value, list | tuple | set) else [value])]
 
 
 def _variable(name: str, values: Mapping[str, Any], owner: str) -> Variable:

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import TypeAlias
 
@@ -22,12 +23,19 @@ from newscoder.progress import Advance, log, task
 from newscoder.study.document import Document
 from newscoder.study.options import ReadOptions
 
-Source: TypeAlias = str | Path | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Sources: TypeAlias = Source | Sequence[Source]
 
 _BATCH_DOCUMENTS = 1000
 _BATCH_CHARACTERS = 5_000_000
 _UNPACKED_TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
+
+
+def listed(sources: Sources | None) -> list[Source]:
+    """Take one source, several or none."""
+    if sources is None:
+        return []
+    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 
 def source_files(sources: Sources) -> list[Path]:
@@ -49,6 +57,10 @@ def read_documents(
         metadata.report()
 
 
+def documents_of(sources: Sources, options: ReadOptions, ignore: Sequence[Path] = ()) -> Iterator[Document]:
+    return chain.from_iterable(read_documents(sources, options, ignore))
+
+
 def read_upload(name: str, data: bytes) -> list[Document]:
     """Read a file of running text that is on no disk."""
     ids = Ids()
@@ -63,7 +75,7 @@ def _expand(sources: Sources, ignore: Sequence[Path]) -> list[Path | pd.DataFram
     ignored = tuple(os.path.normcase(Path(path).resolve()) + os.sep for path in ignore)
     parts: list[Path | pd.DataFrame] = []
     seen, real_folders = set(), dict[Path, Path]()
-    for source in [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources:
+    for source in listed(sources):
         if isinstance(source, pd.DataFrame):
             parts.append(source)
             continue
@@ -109,14 +121,14 @@ class _Reading:
     def documents(self, parts: Sequence[Path | pd.DataFrame]) -> Iterator[list[Document]]:
         with ExitStack() as stack:
             self.several = len(parts) > 1
-            listed = [one for part in parts for one in self._listed(part, stack)]
-            files = [one.shown for one in listed if isinstance(one, Entry) and not is_table(Path(one.shown))]
+            entries = [one for part in parts for one in self._listed(part, stack)]
+            files = [one.shown for one in entries if isinstance(one, Entry) and not is_table(Path(one.shown))]
             names = dict(zip(files, file_ids(files), strict=True))
             renamed = []
             with task(
-                "Reading", sum(one.size for one in listed if isinstance(one, Entry)) or None
+                "Reading", sum(one.size for one in entries if isinstance(one, Entry)) or None
             ) as advance:
-                for one in listed:
+                for one in entries:
                     if isinstance(one, pd.DataFrame):
                         yield from self._rows(one, "The DataFrame")
                         continue

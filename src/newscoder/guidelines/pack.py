@@ -14,7 +14,7 @@ from newscoder.study.settings import configure
 DEFAULT_PACK = "suicide-reporting"
 PACKS = TomlKind("pack", "guidelines", format=1)
 
-Level = Literal["avoid", "consider", "good"]
+RuleLevel = Literal["avoid", "consider", "good"]
 Wording = Annotated[str, Field(pattern=r"\S")]
 Wordings = tuple[Wording, ...]
 
@@ -22,7 +22,7 @@ Wordings = tuple[Wording, ...]
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     id: Wording
-    level: Level
+    level: RuleLevel
     advice: Wording
     source: Wording
     label: str = ""

@@ -62,7 +62,7 @@ class Doubts:
 
 
 def _tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
-    _, terms, texts_with = np.unique(counts.indices, return_inverse=True, return_counts=True)
-    weights = (1 + np.log(counts.data)) * (1 + np.log(counts.shape[0] / texts_with[terms]))
-    vectors = sparse.csr_array((weights, terms, counts.indptr), (counts.shape[0], len(texts_with)))
-    return sparse.diags_array(1 / np.maximum(np.sqrt(vectors.power(2).sum(axis=1)), 1e-12)) @ vectors
+    from sklearn.feature_extraction.text import TfidfTransformer  # slow to import
+
+    used = counts[:, np.unique(counts.indices)]
+    return sparse.csr_array(TfidfTransformer(smooth_idf=False, sublinear_tf=True).fit_transform(used))

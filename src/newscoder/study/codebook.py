@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from newscoder.errors import NewscoderError
 from newscoder.study.codes import with_codes
+from newscoder.study.sheet import chosen
 from newscoder.study.variable import Variable
 
 
@@ -25,11 +26,15 @@ class Codebook:
     def of(cls, variables: Iterable[Variable]) -> Self:
         return cls(tuple(variables))
 
-    def defined_variables(self) -> list[Variable]:
+    def defined_variables(self, wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> list[Variable]:
         """Give the variables for use without a sheet. One that lists no codes has 0 and 1."""
         if not self.variables:
             raise NewscoderError(f"{self.name} has no variables. Add a [variables.NAME] table for each.")
-        return [with_codes(variable, variable.codes or _yes_and_no(variable)) for variable in self.variables]
+        names = [variable.name for variable in self.variables]
+        kept = (chosen(wanted, names, self.name) or set(names)) - chosen(unwanted, names, self.name)
+        if not kept:
+            raise NewscoderError(f"--exclude leaves no variable of {self.name}.")
+        return [with_codes(v, v.codes or _yes_and_no(v)) for v in self.variables if v.name in kept]
 
 
 def _yes_and_no(variable: Variable) -> tuple[str, str]:

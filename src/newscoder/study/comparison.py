@@ -157,7 +157,7 @@ class Contest:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Standings:
     contests: Sequence[Contest]
     design: Sequence[str]
     """Which rows did what, as sentences."""

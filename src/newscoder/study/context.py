@@ -11,6 +11,11 @@ def default_cache() -> Path:
     return Path(os.environ.get("NEWSCODER_CACHE") or user_cache_path("newscoder")).absolute()
 
 
+def cores() -> int:
+    """Count the cores that this process may use, which in a batch job are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @dataclass(frozen=True)
 class Context:
     seed: int = 0

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+
+from newscoder.study.variable import Variable
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Prediction:
     evidence: Sequence[tuple[int, int]] | None = None
     """On request, the span in each original text that speaks most for the positive code, or among
     many codes for the one given."""
+
+    @classmethod
+    def empty(cls, variable: Variable, evidence: bool) -> Self:
+        return cls(np.zeros((0, len(variable.codes))), np.zeros(0, dtype=int), [] if evidence else None)
 
     @property
     def confidence(self) -> np.ndarray:

@@ -13,11 +13,11 @@ from newscoder.errors import NewscoderError, require_extra, suggest
 T = TypeVar("T")
 
 
-Table = Mapping[str, tuple[str, str, str | None]]
+Registry = Mapping[str, tuple[str, str, str | None]]
 """By name: the module, the class, and the extra that it needs."""
 
 
-def look_up(choice: str, table: Table, package: str, noun: str) -> Any:
+def look_up(choice: str, table: Registry, package: str, noun: str) -> Any:
     """Import the class for `NAME` or `NAME:MODEL`. Only the chosen one's libraries are loaded."""
     name = choice.partition(":")[0].lower()
     if name not in table:

@@ -8,7 +8,8 @@ import numpy as np
 
 from newscoder.errors import NewscoderError, suggest
 from newscoder.study.document import Document
-from newscoder.study.variable import MIN_EXAMPLES, NOT_CODED, Variable
+from newscoder.study.sheet import column_key
+from newscoder.study.variable import MIN_EXAMPLES, NOT_CODED, Variable, code_key
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,28 @@ class Study:
             advice = suggest(name, known.values()) if known else "It has only texts and codes."
             raise NewscoderError(f'The study has no column "{name}". {advice}')
         return [document.meta.get(key, "") for document in self.documents]
+
+    def counterpart(self, variable: Variable) -> Variable | None:
+        """Find the study's own variable of that name, whose codes may differ."""
+        return next(
+            (own for own in self.variables if column_key(own.name) == column_key(variable.name)), None
+        )
+
+    def codes_in_use(self, variable: Variable) -> list[str]:
+        own = self.counterpart(variable)
+        return [code for code, n in zip(own.codes, self.counts(own), strict=True) if n] if own else []
+
+    def recoded(self, variables: Sequence[Variable]) -> Self:
+        """Take another study's or a model's variables, and number the codes as those do."""
+        targets = np.full((len(self.documents), len(variables)), NOT_CODED)
+        for column, variable in enumerate(variables):
+            if own := self.counterpart(variable):
+                position = {code_key(code): place for place, code in enumerate(variable.codes)}
+                places = np.array(
+                    [*(position.get(code_key(code), NOT_CODED) for code in own.codes), NOT_CODED]
+                )
+                targets[:, column] = places[self.targets[:, self.variables.index(own)]]
+        return replace(self, variables=list(variables), targets=targets)
 
     def take(self, rows: np.ndarray) -> Self:
         """Keep the documents at these positions."""

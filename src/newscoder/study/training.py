@@ -16,6 +16,14 @@ class Readable(Protocol):
     @property
     def original(self) -> str: ...
     @property
+    def article(self) -> str:
+        """The original, less what a publisher appended if the cleaning strips that."""
+
+    @property
+    def passages(self) -> Sequence[str]:
+        """Its sentences as they stand in the original."""
+
+    @property
     def content(self) -> str:
         """The whole text, cleaned."""
 

@@ -1,10 +1,10 @@
 """The systems by name. A new one is a new file and one line here."""
 
 from newscoder.study.recipe import Recipe
-from newscoder.study.settings import Table, configure, look_up
+from newscoder.study.settings import Registry, configure, look_up
 from newscoder.systems.base import System
 
-SYSTEMS: Table = {
+SYSTEMS: Registry = {
     "auto": ("ensemble.system", "Auto", None),
     "fast": ("ensemble.system", "Fast", None),
     "best": ("best", "Best", "neural"),

@@ -27,7 +27,7 @@ class Fitted(Protocol):
         """By variable, for the report. They need not survive saving."""
 
     def predict(self, texts: Sequence[Readable], context: Context, evidence: bool) -> dict[str, Prediction]:
-        """Code texts, by variable. A text's result does not depend on the others."""
+        """Code one or more texts, by variable. A text's result does not depend on the others."""
 
     def state(self) -> State: ...
 

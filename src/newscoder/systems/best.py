@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from newscoder.features.encoder import DEFAULT_ENCODER, Encoder, load_encoder
-from newscoder.features.source import short_name
+from newscoder.features.provenance import short_name
 from newscoder.study.context import Context
 from newscoder.study.training import TrainingSet
 from newscoder.systems.ensemble.system import Auto

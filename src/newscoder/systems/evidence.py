@@ -1,13 +1,15 @@
 """From scores for sentences to the one sentence that speaks most for a code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from newscoder.study.context import Context
 from newscoder.study.prediction import Prediction
 from newscoder.study.training import Readable
 from newscoder.study.variable import Variable
+from newscoder.systems.base import Fitted
 
 
 def with_evidence(
@@ -23,11 +25,9 @@ def with_evidence(
 
 
 def by_single_sentences(
-    predict: Callable[[Sequence[Readable]], Mapping[str, Prediction]],
-    variables: Sequence[Variable],
-    texts: Sequence[Readable],
+    fitted: Fitted, variables: Sequence[Variable], texts: Sequence[Readable], context: Context
 ) -> dict[str, Prediction]:
     """Predict with evidence, for a system that has none of its own: each sentence is coded alone."""
-    whole = predict(texts)
-    alone = predict([text.rewritten(text.original[a:b]) for text in texts for a, b in text.spans])
+    passages = [text.rewritten(passage) for text in texts for passage in text.passages]
+    whole, alone = (fitted.predict(batch, context, evidence=False) for batch in (texts, passages))
     return {v.name: with_evidence(whole[v.name], v, texts, alone[v.name].probabilities) for v in variables}

@@ -221,14 +221,6 @@ def prediction_of(logits: np.ndarray) -> Prediction:
     return Prediction(softmax(logits, axis=1), logits.argmax(axis=1))
 
 
-def no_predictions(variables: Sequence[Variable], evidence: bool) -> dict[str, Prediction]:
-    """Answer an empty batch of texts."""
-    return {
-        v.name: Prediction(np.zeros((0, len(v.codes))), np.zeros(0, dtype=int), [] if evidence else None)
-        for v in variables
-    }
-
-
 def long_text_notes(long: np.ndarray, limit: int, treatment: str) -> list[str]:
     """Say for the report what became of the texts that a network could not read at once."""
     fate = "Their ends were cut off" if treatment == "truncate" else "They were read in several windows"

@@ -41,6 +41,8 @@ class Part:
         self, texts: Sequence[Readable], context: Context, evidence: bool = False
     ) -> dict[str, Prediction]:
         """Code texts that carry this part's cleaning."""
+        if not texts:
+            return {variable.name: Prediction.empty(variable, evidence) for variable in self.variables}
         predictions = self.fitted.predict(texts, context, evidence)
         if self.recipe.keywords == "rule":
             return {v.name: _keyword_rule(predictions[v.name], v, texts) for v in self.variables}
@@ -85,12 +87,12 @@ def _keyword_rule(prediction: Prediction, variable: Variable, texts: Sequence[Re
     if variable.positive_index is None or not variable.keywords:
         return prediction
     pattern = keyword_pattern(variable.keywords)
-    hits = [pattern.search(text.original, 0, text.spans[-1][1]) for text in texts]
+    hits = [pattern.search(text.article) for text in texts]
     codes = np.where([hit is not None for hit in hits], variable.positive_index, prediction.codes)
     if prediction.evidence is None:
         return replace(prediction, codes=codes)
     evidence = [
-        next(span for span in text.spans if span[1] > hit.start()) if hit else own
+        next((span for span in text.spans if span[1] > hit.start()), own) if hit else own
         for text, hit, own in zip(texts, hits, prediction.evidence, strict=True)
     ]
     return Prediction(prediction.probabilities, codes, evidence)

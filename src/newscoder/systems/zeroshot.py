@@ -12,14 +12,13 @@ from newscoder.errors import NewscoderError, count, some
 from newscoder.features.device import torch_device
 from newscoder.features.encoder import DEFAULT_ENCODER, EncoderId, load_encoder, reload_encoder
 from newscoder.features.entailment import DEFAULT_ENTAILMENT, load_entailment
-from newscoder.features.source import Source, short_name
+from newscoder.features.provenance import Provenance, short_name
 from newscoder.study.context import Context
 from newscoder.study.prediction import Prediction
 from newscoder.study.training import Readable, TrainingLog, TrainingSet
 from newscoder.study.variable import Variable
 from newscoder.systems.base import State, System
 from newscoder.systems.evidence import with_evidence
-from newscoder.systems.learning import no_predictions
 
 
 @dataclass(frozen=True)
@@ -56,29 +55,30 @@ class ZeroShot(System):
     def fit(self, data: TrainingSet, context: Context) -> "Judge":
         self.check(data.variables, context)
         model = load_entailment(self.model).model
-        return Judge(data.variables, model.source, load_encoder(self.encoder, context).id, self.sentences)
+        return Judge(data.variables, model.provenance, load_encoder(self.encoder, context).id, self.sentences)
 
     def restore(self, variables: Sequence[Variable], state: State) -> "Judge":
         return Judge(
-            variables, Source(**state.facts["source"]), EncoderId(**state.facts["encoder"]), self.sentences
+            variables,
+            Provenance(**state.facts["source"]),
+            EncoderId(**state.facts["encoder"]),
+            self.sentences,
         )
 
 
 @dataclass(frozen=True)
 class Judge:
     variables: Sequence[Variable]
-    source: Source
+    provenance: Provenance
     encoder: EncoderId
     sentences: int
     logs: Mapping[str, TrainingLog] = field(default_factory=dict)
 
     def state(self) -> State:
-        return State({"source": asdict(self.source), "encoder": asdict(self.encoder)})
+        return State({"source": asdict(self.provenance), "encoder": asdict(self.encoder)})
 
     def predict(self, texts: Sequence[Readable], context: Context, evidence: bool) -> dict[str, Prediction]:
         """A definition holds of a text as surely as of its best sentence."""
-        if not texts:
-            return no_predictions(self.variables, evidence)
         claims = list(dict.fromkeys(claim for v in self.variables for claim in hypotheses(v).values()))
         by_sentence = self._log_odds(texts, claims, context)
         starts = np.cumsum([0, *(len(text.sentences) for text in texts[:-1])])
@@ -96,8 +96,8 @@ class Judge:
 
     def _log_odds(self, texts: Sequence[Readable], claims: Sequence[str], context: Context) -> np.ndarray:
         """Give sentences x claims, with minus infinity for the pairs that were not judged."""
-        entailment = load_entailment(self.source.locate())
-        self.source.confirm(entailment.model.source)
+        entailment = load_entailment(self.provenance.locate())
+        self.provenance.confirm(entailment.model.provenance)
         sentences = [sentence for text in texts for sentence in text.sentences]
         rows, columns = self._relevant(texts, claims, context)
         odds = np.full((len(sentences), len(claims)), -np.inf)

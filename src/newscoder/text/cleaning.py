@@ -5,7 +5,7 @@ from functools import cache
 
 from newscoder.errors import NewscoderError
 from newscoder.study.recipe import Cleaning
-from newscoder.text.words import stop_words, words
+from newscoder.text.words import folded, stop_words, words
 
 _APPENDED = re.compile(
     r"""(?:^|(?<=[.!?"”]))[ \t]*(?:
@@ -34,7 +34,7 @@ def clean(sentence: str, cleaning: Cleaning) -> str:
     if cleaning.level == "full":
         found = _without_names(found, cleaning.language)
     stops = stop_words(cleaning.language)
-    kept = [word for word in found if word.lower().replace("’", "'") not in stops]
+    kept = [word for word in found if folded(word) not in stops]
     if cleaning.level == "full":
         kept = [_lemma(word, cleaning.language) for word in kept]
     return " ".join(kept).lower()

@@ -10,14 +10,14 @@ import numpy as np
 
 from newscoder.study.audit import SHORT_TEXT, Corpus, Lengths
 from newscoder.text.sentences import sentence_spans
-from newscoder.text.words import stop_words, words
+from newscoder.text.words import folded, stop_words, words
 
 _SPECIAL = re.compile(r"[^\w\s]|_")
 _BARS = 30
 
 
 @dataclass(frozen=True)
-class Counts:
+class TextCounts:
     """Of one text."""
 
     sentence_lengths: Sequence[int]
@@ -29,24 +29,24 @@ class Counts:
         return sum(self.sentence_lengths)
 
 
-def count_text(text: str, language: str, vocabulary: Counter[str]) -> Counts:
+def count_text(text: str, language: str, vocabulary: Counter[str]) -> TextCounts:
     """Its words are added to `vocabulary`."""
-    sentences = [
-        words(text[start:end].lower().replace("’", "'")) for start, end in sentence_spans(text, language)
-    ]
+    sentences = [words(folded(text[start:end])) for start, end in sentence_spans(text, language)]
     for sentence in sentences:
         vocabulary.update(sentence)
-    return Counts(list(map(len, sentences)), len("".join(text.split())), len(_SPECIAL.findall(text)))
+    return TextCounts(list(map(len, sentences)), len("".join(text.split())), len(_SPECIAL.findall(text)))
 
 
-def histogram_edges(texts: Sequence[Counts]) -> list[int]:
+def histogram_edges(texts: Sequence[TextCounts]) -> list[int]:
     """One book among the articles must not squeeze them all into the first bar."""
     longest = math.ceil(np.percentile([text.length for text in texts], 99)) + 1
     width = math.ceil(longest / _BARS)
     return list(range(0, longest + width, width))
 
 
-def describe(texts: Sequence[Counts], vocabulary: Counter[str], language: str, edges: list[int]) -> Corpus:
+def describe(
+    texts: Sequence[TextCounts], vocabulary: Counter[str], language: str, edges: list[int]
+) -> Corpus:
     lengths = np.array([text.length for text in texts])
     sentences = np.array([length for text in texts for length in text.sentence_lengths])
     stops, total = stop_words(language), vocabulary.total()

@@ -1,5 +1,7 @@
 """Whether a text is English, for the tools that know no other language."""
 
+from collections.abc import Sequence
+
 from newscoder.text.words import words
 
 # Frequent in English and rare elsewhere, unlike "a", "in", "was" or "die".
@@ -24,3 +26,10 @@ def looks_english(text: str) -> bool:
     plain = {word.lower() for word in found if len(word) > 3 and (word.islower() or letters.isupper())}
     unknown = sum(not simplemma.is_known(word, lang="en") for word in plain)
     return unknown < max(6 if letters.isupper() else 3, 0.4 * len(plain))
+
+
+def mostly_english(texts: Sequence[str]) -> bool:
+    """Judge a sample, five texts at a time, since a headline says little."""
+    sample = texts[:: len(texts) // 200 + 1]
+    joined = [" ".join(text[:600] for text in sample[at : at + 5]) for at in range(0, len(sample), 5)]
+    return 2 * sum(map(looks_english, joined)) >= len(joined)

@@ -15,20 +15,24 @@ class Text:
     cleaning: Cleaning = field(default_factory=Cleaning)
 
     @cached_property
-    def _article(self) -> str:
+    def article(self) -> str:
         return without_appended(self.original) if self.cleaning.strip_appended else self.original
 
     @cached_property
     def spans(self) -> list[Span]:
-        return sentence_spans(self._article, self.cleaning.language) or [(0, len(self._article))]
+        return sentence_spans(self.article, self.cleaning.language) or [(0, len(self.article))]
+
+    @property
+    def passages(self) -> list[str]:
+        return [self.original[start:end] for start, end in self.spans]
 
     @cached_property
     def sentences(self) -> list[str]:
-        return [clean(self.original[start:end], self.cleaning) for start, end in self.spans]
+        return [clean(passage, self.cleaning) for passage in self.passages]
 
     @cached_property
     def content(self) -> str:
-        return self._article if self.cleaning.level == "none" else " ".join(filter(None, self.sentences))
+        return self.article if self.cleaning.level == "none" else " ".join(filter(None, self.sentences))
 
     def rewritten(self, original: str) -> Self:
         return type(self)(original, self.cleaning)

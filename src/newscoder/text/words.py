@@ -26,6 +26,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def folded(text: str) -> str:
+    """Spell a text as stop lists do: in lower case, with straight apostrophes."""
+    return text.lower().replace("’", "'")
+
+
 @cache
 def stop_words(language: str = "en") -> frozenset[str]:
     try:
@@ -45,3 +50,8 @@ def keyword_pattern(keywords: Sequence[str]) -> re.Pattern[str]:
         if keyword.strip()
     ]
     return re.compile(rf"(?<!\w)(?:{'|'.join(choices) or '(?!)'})(?!\w)", re.IGNORECASE)
+
+
+def keyword_counts(keywords: Sequence[str], texts: Sequence[str]) -> list[int]:
+    pattern = keyword_pattern(keywords)
+    return [len(pattern.findall(text)) if keywords else 0 for text in texts]

@@ -1,5 +1,6 @@
 """The routes. A draft lives in memory for one request, and reaches no file and no log."""
 
+import mimetypes
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -90,6 +91,9 @@ def make_app(checker: Checker, model: "Core | None" = None, region: str | None =
 
     app.middleware("http")(_only_from_this_machine)
     app.exception_handler(NewscoderError)(lambda request, error: JSONResponse({"detail": str(error)}, 422))
+    # The Windows registry often calls scripts plain text, which a browser then refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app
 

@@ -15,7 +15,7 @@ import pandas as pd
 from newscoder.errors import NewscoderError, count
 from newscoder.files.codebook import write_codebook
 from newscoder.files.output import check_output, replacing_folder
-from newscoder.files.sources import Source, Sources, source_files
+from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table
 from newscoder.progress import track
 from newscoder.study.audit import Audit, Corpus, Frequencies
@@ -23,12 +23,12 @@ from newscoder.study.codebook import Codebook
 from newscoder.study.document import id_key
 from newscoder.study.options import StudyOptions
 from newscoder.study.study import Study, Summary
-from newscoder.text.corpus import Counts, count_text, describe, histogram_edges
+from newscoder.text.corpus import TextCounts, count_text, describe, histogram_edges
 from newscoder.text.words import stop_words
 from newscoder.workflows.auditing import codes as code_checks
 from newscoder.workflows.auditing import columns, items
 from newscoder.workflows.joining.column_codes import MISSING
-from newscoder.workflows.joining.sheets import documents_of, expanded, listed, read_sheets
+from newscoder.workflows.joining.sheets import expanded, read_sheets
 from newscoder.workflows.load_study import CodebookLike, load_corpus, study_settings
 
 PAGE, CODEBOOK = "audit.html", "codebook.toml"
@@ -111,9 +111,9 @@ def _texts_alone(source: Sources, settings: StudyOptions) -> Study:
     return Study(filled, [], np.zeros((len(filled), 0), int), summary)
 
 
-def _describe(study: Study, language: str) -> tuple[list[Counts], Corpus, dict[str, Corpus]]:
-    counts: list[Counts] = []
-    parts: dict[str, tuple[str, list[Counts], Counter[str]]] = {}
+def _describe(study: Study, language: str) -> tuple[list[TextCounts], Corpus, dict[str, Corpus]]:
+    counts: list[TextCounts] = []
+    parts: dict[str, tuple[str, list[TextCounts], Counter[str]]] = {}
     for document in track(study.documents, "Describing the texts"):
         name = document.meta.get("context", "").strip()
         _, texts, vocabulary = parts.setdefault(name.casefold(), (name, [], Counter()))

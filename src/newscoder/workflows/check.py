@@ -1,6 +1,5 @@
 """Check drafts against a pack of guidelines."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,7 +11,7 @@ import pandas as pd
 from newscoder.errors import NewscoderError
 from newscoder.files.documents.metadata import Metadata
 from newscoder.files.output import check_output, replacing
-from newscoder.files.sources import Sources, read_documents, source_files
+from newscoder.files.sources import Sources, documents_of, listed, source_files
 from newscoder.files.tables import check_table_path, write_table
 from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.draft import DraftError
@@ -21,8 +20,7 @@ from newscoder.guidelines.review import Review, Status
 from newscoder.progress import log, track
 from newscoder.study.context import Context
 from newscoder.study.document import Document
-from newscoder.study.options import ReadOptions
-from newscoder.study.settings import configure
+from newscoder.study.options import ReadOptions, read_options
 
 if TYPE_CHECKING:
     from newscoder.systems.core import Core
@@ -126,7 +124,7 @@ def check(
     checker.pack.region_text(region)
     trained = open_model(model)
     documents = [] if text is None else [(TYPED, Document(TYPED, text))]
-    documents += _documents(drafts, configure(ReadOptions, options, "check"))
+    documents += _documents(drafts, read_options(options, "check"))
     result = check_documents(checker, documents, region, trained)
     if out is not None:
         with replacing(Path(out)) as path:
@@ -174,14 +172,13 @@ def check_documents(
 
 def _documents(drafts: Sources, options: ReadOptions) -> Iterator[tuple[str, Document]]:
     """Read file by file, since every finding names its file."""
-    sources = [drafts] if isinstance(drafts, str | os.PathLike | pd.DataFrame) else drafts
-    frames = [source for source in sources if isinstance(source, pd.DataFrame)]
-    files = source_files(sources)
+    frames = [source for source in listed(drafts) if isinstance(source, pd.DataFrame)]
+    files = source_files(drafts)
     metadata = Metadata(Path(options.metadata), options) if options.metadata else None
     alone = replace(options, metadata=None, skip_unreadable=False)
     for name, source in [*((str(file), file) for file in files), *(("DataFrame", one) for one in frames)]:
         try:
-            documents = [document for batch in read_documents(source, alone) for document in batch]
+            documents = list(documents_of(source, alone))
         except NewscoderError as error:
             if not options.skip_unreadable:
                 raise

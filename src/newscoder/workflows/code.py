@@ -12,8 +12,7 @@ from newscoder.features.device import chosen_device
 from newscoder.files.sources import Sources
 from newscoder.study.coded import Unit
 from newscoder.study.context import Context
-from newscoder.study.options import ReadOptions
-from newscoder.study.settings import configure
+from newscoder.study.options import read_options
 from newscoder.workflows.coding.job import Job
 from newscoder.workflows.coding.layout import Layout, choose_variables
 from newscoder.workflows.coding.result import Coded
@@ -35,7 +34,7 @@ def code(
     scheduler: str | None = None,
     device: str = "auto",
     force: bool = False,
-    **reading: Any,
+    **options: Any,
 ) -> pd.DataFrame | Coded:
     """Code texts, in input order. Give the rows as a DataFrame, or with `out` write them and give a summary.
 
@@ -45,7 +44,6 @@ def code(
     if workers is not None and workers < 1:
         raise NewscoderError(f"--workers must be 1 or more, not {workers}.")
     core = core_of(model)
-    options = configure(ReadOptions, reading, "code")
     layout = Layout(
         variables=choose_variables(core, [variables] if isinstance(variables, str) else variables),
         unit=unit,
@@ -57,5 +55,5 @@ def code(
     if device != "auto" and not scheduler:
         chosen_device(context)  # a device that does not exist is refused, even if this model needs none
     run = Run(core, layout, context, workers, scheduler)
-    job = Job(run, source, options, None if out is None else Path(out))
+    job = Job(run, source, read_options(options, "code"), None if out is None else Path(out))
     return job.to_frame() if job.out is None else job.to_file(job.out, force)

@@ -10,35 +10,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from newscoder.errors import NewscoderError, count, some
+from newscoder.errors import NewscoderError, count
 from newscoder.files.output import check_output, replacing_folder
+from newscoder.files.sources import Source, Sources
 from newscoder.files.tables import write_table
 from newscoder.progress import log
 from newscoder.report.comparison.page import comparison_page
 from newscoder.report.comparison.paper import write_latex, write_word
 from newscoder.report.comparison.tables import all_tables
 from newscoder.store.model_folder import MANIFEST
-from newscoder.study.comparison import Entrant, Findings
+from newscoder.study.comparison import Entrant, Standings
 from newscoder.study.context import Context
 from newscoder.study.recipe import Cleaning
 from newscoder.study.report import VariableReport
 from newscoder.study.scores import Scores, Verdict
 from newscoder.study.study import Study
 from newscoder.study.training import CodedSentences
-from newscoder.study.variable import MIN_EXAMPLES
 from newscoder.systems import system_class
-from newscoder.workflows.assess import build_model, build_report
-from newscoder.workflows.cautions import picked_rows_warning
+from newscoder.workflows.assessing.cautions import picked_rows_warning
+from newscoder.workflows.assessing.report import build_model, build_report
 from newscoder.workflows.comparing.cells import Cells
 from newscoder.workflows.comparing.entrants import enter
-from newscoder.workflows.comparing.inputs import Coded, Reader, named_tests, with_shared_codes
+from newscoder.workflows.comparing.inputs import Reader, StudyLike, named_tests, with_shared_codes
 from newscoder.workflows.comparing.plan import MAX_FOLDS, Plan, make_plan
 from newscoder.workflows.comparing.scoring import judge
 from newscoder.workflows.comparing.tournament import Winners, hold_tournament
 from newscoder.workflows.experiment import Axis, Settings, read_experiment
-from newscoder.workflows.load_study import CodebookLike, load_study
+from newscoder.workflows.joining.sentence_codes import load_sentence_codes
+from newscoder.workflows.load_study import CodebookLike, as_study
 from newscoder.workflows.model import Model, write_model
-from newscoder.workflows.sentence_codes import load_sentence_codes
+from newscoder.workflows.training_set import learnable
 
 _VALIDATION = "The validation file"
 
@@ -47,14 +48,14 @@ _VALIDATION = "The validation file"
 class Comparison:
     model: Model
     """Each variable's winner: the very fit that was tested."""
-    findings: Findings
+    standings: Standings
 
     def to_frame(self) -> pd.DataFrame:
         """Give the rows of results.csv."""
         return pd.DataFrame(self.to_dict()["results"]).astype({"n": "Int64"})
 
     def to_dict(self) -> dict[str, Any]:
-        contests = self.findings.contests
+        contests = self.standings.contests
         return {
             "results": [result.to_dict() for contest in contests for result in contest.results],
             "winners": {
@@ -68,13 +69,13 @@ class Comparison:
                 for c in contests
                 if c.people
             },
-            "design": list(self.findings.design),
-            "notes": list(self.findings.notes),
+            "design": list(self.standings.design),
+            "notes": list(self.standings.notes),
         }
 
 
 def compare(
-    study: Coded | Sequence[Any],
+    study: Study | Sources,
     *,
     system: Axis[str] = (),
     balance: Axis[str] = (),
@@ -84,16 +85,16 @@ def compare(
     language: str | None = None,
     settings: Settings = None,
     folds: int | None = None,
-    validation: Coded | None = None,
-    test: Coded | Sequence[Coded] | Mapping[str, Coded] | None = None,
+    validation: StudyLike | None = None,
+    test: StudyLike | Sequence[StudyLike] | Mapping[str, StudyLike] | None = None,
     hold_out: str | None = None,
-    sentences: Any = None,
+    sentences: Source | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     quotes: bool = True,
     seed: int = 0,
     device: str = "auto",
-    codes: Any = None,
+    codes: Sources | None = None,
     codebook: CodebookLike = None,
     **options: Any,
 ) -> Comparison:
@@ -120,8 +121,10 @@ def compare(
     )
     if out is not None:
         check_output(Path(out), force, MANIFEST)
-    whole = study if isinstance(study, Study) else load_study(study, codes, codebook, **options)
-    usable, notes = _learnable(whole)
+    reads_others = isinstance(study, Study) and not (validation is None and test is None)
+    whole = as_study(study, None, None, {}) if reads_others else as_study(study, codes, codebook, options)
+    usable, notes = learnable(whole)
+    notes += picked_rows_warning(whole, "training")
     entrants, left_out = enter(recipes, usable.variables)
     plan = _plan(
         usable, Reader(usable.variables, codes, codebook, options), validation, test, folds, hold_out, seed
@@ -135,9 +138,9 @@ def compare(
         for note in notes:
             log.warning("%s", note)
         winners = hold_tournament(entrants, cells)
-        findings = Findings(judge(entrants, winners.entrants, cells), plan.design, notes + winners.failures)
+        standings = Standings(judge(entrants, winners.entrants, cells), plan.design, notes + winners.failures)
     comparison = Comparison(
-        _model(whole, plan, winners, len(entrants), findings, cells.context, quotes), findings
+        _model(whole, plan, winners, len(entrants), standings, cells.context, quotes), standings
     )
     if out is not None:
         with replacing_folder(Path(out)) as folder:
@@ -149,19 +152,10 @@ def compare(
     return comparison
 
 
-def _learnable(study: Study) -> tuple[Study, list[str]]:
-    skipped = [variable.name for variable in study.variables if not study.is_learnable(variable)]
-    reason = f"too few examples (it takes {MIN_EXAMPLES} of each of two codes): {some(skipped, 30)}."
-    if len(skipped) == len(study.variables):
-        raise NewscoderError(f"Every variable has {reason} Code more items, or run audit for the counts.")
-    notes = picked_rows_warning(study, "training") + [f"Skipped for {reason}"] * bool(skipped)
-    return study.only([variable for variable in study.variables if variable.name not in skipped]), notes
-
-
 def _plan(
     study: Study,
     reader: Reader,
-    validation: Coded | None,
+    validation: StudyLike | None,
     test: Any,
     folds: int | None,
     hold_out: str | None,
@@ -172,7 +166,7 @@ def _plan(
     return make_plan(study, others.pop(_VALIDATION, None), others, folds, hold_out, seed)
 
 
-def _sentences(source: Any, pool: Study, entrants: Sequence[Entrant]) -> CodedSentences:
+def _sentences(source: Source, pool: Study, entrants: Sequence[Entrant]) -> CodedSentences:
     if not any(system_class(entrant.recipe.system).uses_sentences for entrant in entrants):
         raise NewscoderError("None of these systems makes use of --sentences. Add --system multitask.")
     return load_sentence_codes(source, pool, Cleaning())
@@ -194,7 +188,7 @@ def _model(
     plan: Plan,
     winners: Winners,
     entrants: int,
-    findings: Findings,
+    standings: Standings,
     context: Context,
     quotes: bool,
 ) -> Model:
@@ -219,7 +213,7 @@ def _model(
         context=context,
         groups=plan.groups[plan.test],
         quotes=quotes,
-        warnings=findings.notes,
+        warnings=standings.notes,
     )
     skipped = {
         variable.name: VariableReport(variable, Scores(int(whole.counts(variable).sum()), Verdict.TOO_FEW))
@@ -227,13 +221,14 @@ def _model(
         if not whole.is_learnable(variable)
     }
     report = replace(report, variables={**report.variables, **skipped})
-    return build_model(plan.pool.take(np.union1d(plan.final.train, plan.validation)), winners.parts, report)
+    seen = np.union1d(plan.final.train, plan.validation)
+    return build_model(plan.pool.take(seen), plan.groups[seen], winners.parts, report)
 
 
 def _write(comparison: Comparison, folder: Path, quotes: bool) -> None:
     write_model(comparison.model, folder)
     write_table(folder / "results.csv", [comparison.to_frame()])
-    (folder / "comparison.html").write_text(comparison_page(comparison.findings, quotes), encoding="utf-8")
-    tables = all_tables(comparison.findings)
+    (folder / "comparison.html").write_text(comparison_page(comparison.standings, quotes), encoding="utf-8")
+    tables = all_tables(comparison.standings)
     write_word(tables, folder / "tables.docx")
     write_latex(tables, folder / "tables.tex")

@@ -15,13 +15,13 @@ from newscoder.errors import NewscoderError, count, some
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Source, Sources
 from newscoder.files.tables import write_table
-from newscoder.files.tables.columns import find_column
-from newscoder.progress import log, track
+from newscoder.progress import filtering, log, track
 from newscoder.stats.prevalence import MIN_CHECKED
 from newscoder.study.document import RESERVED_COLUMNS
 from newscoder.study.findings import Findings, VariableFindings
 from newscoder.study.options import StudyOptions
 from newscoder.study.scores import Verdict
+from newscoder.study.sheet import find_column
 from newscoder.study.variable import NOT_CODED, Variable
 from newscoder.workflows.findings.archive import Archive, read_archive
 from newscoder.workflows.findings.checks import (
@@ -233,11 +233,8 @@ def _noting_warnings() -> Iterator[list[str]]:
             messages.append(record.getMessage())
         return True
 
-    log.addFilter(note)
-    try:
+    with filtering(note):
         yield messages
-    finally:
-        log.removeFilter(note)
 
 
 def _write(findings: Findings, out: Path) -> None:

@@ -3,11 +3,11 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from newscoder.errors import NewscoderError, count, some
 from newscoder.files.output import check_output, replacing_folder
+from newscoder.files.sources import Sources
 from newscoder.progress import log, track
 from newscoder.store.model_folder import MANIFEST
 from newscoder.store.validation import read_validation, write_validation
@@ -20,17 +20,19 @@ from newscoder.study.scores import Verdict
 from newscoder.study.study import Study
 from newscoder.study.variable import NOT_CODED, Variable, code_key
 from newscoder.systems.core import Core
-from newscoder.workflows.assess import build_report
-from newscoder.workflows.cautions import picked_rows_warning
-from newscoder.workflows.model import Model, ModelLike, core_of, folder_of
-from newscoder.workflows.publish import write_report
+from newscoder.workflows.assessing.cautions import picked_rows_warning
+from newscoder.workflows.assessing.publish import write_report
+from newscoder.workflows.assessing.report import build_report
+from newscoder.workflows.load_study import CodebookLike, as_study
+from newscoder.workflows.model import ModelLike, core_of, folder_of
+from newscoder.workflows.training_set import study_groups
 
 _BATCH = 500
 
 
 def evaluate(
     model: ModelLike,
-    study: Study,
+    study: Study | Sources,
     *,
     by: str | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -38,8 +40,15 @@ def evaluate(
     quotes: bool = True,
     seed: int = 0,
     device: str = "auto",
+    codes: Sources | None = None,
+    codebook: CodebookLike = None,
+    **options: Any,
 ) -> Report:
-    """Score a model against the study's human codes, weighted if the study has sampling weights."""
+    """Score a model against a study's human codes, weighted if the study has sampling weights.
+
+    `study` is a study, or sources that are read with `codes`, `codebook` and the other options of
+    `load_study`.
+    """
     core, context = core_of(model), Context(seed=seed, device=device)
     if out is not None:
         if Path(out, MANIFEST).exists():
@@ -47,6 +56,9 @@ def evaluate(
                 f"{out} holds a model, which the report would replace. Choose another --out."
             )
         check_output(Path(out), force, "reliability.csv")
+    if codebook is None and not isinstance(study, Study):
+        codebook = _sheet_layout(core)
+    study = as_study(study, codes, codebook, options)
     if by:
         study.column(by)
     study, warnings = _in_the_models_codes(study, core)
@@ -63,6 +75,7 @@ def evaluate(
         kind="evaluate",
         method=method,
         context=context,
+        groups=study_groups(study),
         by=by,
         quotes=quotes,
         warnings=warnings,
@@ -75,7 +88,7 @@ def evaluate(
     return report
 
 
-def sheet_layout(model: Model) -> Codebook:
+def _sheet_layout(model: Core) -> Codebook:
     """Name the columns to read, even one with a single code, and what means "not coded" in them."""
     variables = [Variable(variable.name, (), missing=variable.missing) for variable in model.variables]
     return Codebook(variables, name="The model")
@@ -88,27 +101,21 @@ def _predict(model: Core, texts: list[str], context: Context) -> dict[str, Predi
 
 def _in_the_models_codes(study: Study, model: Core) -> tuple[Study, list[str]]:
     """Keep the model's variables, and number their codes as the model does."""
-    column_of = {variable.name.casefold(): column for column, variable in enumerate(study.variables)}
-    variables, columns, absent, warnings = [], [], [], list[str]()
+    variables, absent, warnings = [], [], list[str]()
     for known in model.variables:
-        if (column := column_of.get(known.name.casefold())) is None:
+        if study.counterpart(known):
+            variables.append(_with_unknown_codes(known, study.codes_in_use(known), warnings))
+        else:
             absent.append(known.name)
-            continue
-        own = study.variables[column]
-        used = [code for code, n in zip(own.codes, study.counts(own), strict=True) if n]
-        variable = _with_unknown_codes(known, used, warnings)
-        position = {code_key(code): number for number, code in enumerate(variable.codes)}
-        renumbered = np.array([*(position.get(code_key(code), NOT_CODED) for code in own.codes), NOT_CODED])
-        variables.append(variable)
-        columns.append(renumbered[study.targets[:, column]])
-    if not any((column != NOT_CODED).any() for column in columns):
+    study = study.recoded(variables)
+    if (study.targets == NOT_CODED).all():
         raise NewscoderError(
             f"The study has no human codes for any of the model's variables ({some(model.verdicts)}). "
             "Name the sheet that holds them with --codes."
         )
     if absent:
         warnings.append(f"Not evaluated, since the study has no codes for them: {some(absent, 30)}.")
-    return replace(study, variables=variables, targets=np.column_stack(columns)), warnings
+    return study, warnings
 
 
 def _with_unknown_codes(variable: Variable, used: list[str], warnings: list[str]) -> Variable:

@@ -9,21 +9,20 @@ from typing import Any
 import pandas as pd
 
 from newscoder.errors import NewscoderError, some, suggest
-from newscoder.files.codebook import as_settings, read_codebook
-from newscoder.files.sources import Source, Sources, source_files
+from newscoder.files.codebook import read_codebook
+from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table, read_table
-from newscoder.files.tables.columns import find_column
 from newscoder.study.codebook import Codebook
 from newscoder.study.document import Document, id_key
-from newscoder.study.options import StudyOptions
+from newscoder.study.options import StudyOptions, as_settings
 from newscoder.study.settings import configure
-from newscoder.study.sheet import Sheet
+from newscoder.study.sheet import Sheet, find_column
 from newscoder.study.study import Study
 from newscoder.workflows.joining import texts
 from newscoder.workflows.joining.assemble import assemble
 from newscoder.workflows.joining.conditions import parse_condition
 from newscoder.workflows.joining.pool import Pool, pool_sheets
-from newscoder.workflows.joining.sheets import documents_of, expanded, listed, read_sheets
+from newscoder.workflows.joining.sheets import expanded, read_sheets
 from newscoder.workflows.joining.summary import by_reason
 
 CodebookLike = str | Path | Codebook | None
@@ -41,6 +40,18 @@ def load_study(
     `variables=["MF02_*"]` or `where=["copy!=1"]`, and override the codebook's `[study]` table.
     """
     return _with_variables(load_corpus(source, codes, codebook, **options))
+
+
+def as_study(
+    study: Study | Sources, codes: Sources | None, codebook: CodebookLike, options: Mapping[str, Any]
+) -> Study:
+    """Take a study as it is, or load one. Settings for reading must not pass unnoticed when none is read."""
+    if not isinstance(study, Study):
+        return load_study(study, codes, codebook, **options)
+    given = {"codes": codes, "codebook": codebook, **options}
+    if unused := [name for name, value in given.items() if value is not None]:
+        raise NewscoderError(f"The study is loaded already. Give {some(unused)} to load_study.")
+    return study
 
 
 def load_corpus(

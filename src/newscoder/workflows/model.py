@@ -77,7 +77,7 @@ def folder_of(model: ModelLike) -> Path | None:
 
 
 def write_model(model: Model, folder: Path) -> None:
-    from newscoder.workflows.publish import write_report  # Matplotlib is slow to import
+    from newscoder.workflows.assessing.publish import write_report  # Matplotlib is slow to import
 
     write_core(core_of(model), folder)
     write_report(model.report, folder)

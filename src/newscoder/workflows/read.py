@@ -17,7 +17,7 @@ from newscoder.files.sources import Sources, read_documents
 from newscoder.files.tables import check_table_path, write_table
 from newscoder.progress import log
 from newscoder.study.document import Document, id_key
-from newscoder.study.options import ReadOptions
+from newscoder.study.options import read_options
 from newscoder.text.duplicates import duplicate_groups
 
 Duplicates = Literal["mark", "drop"]
@@ -67,7 +67,7 @@ def read(
         check_output(path, force)
     with tempfile.TemporaryFile() as file:
         kept = _Kept(file)
-        batches = read_documents(source, ReadOptions(**options), [path] if path else [])
+        batches = read_documents(source, read_options(options, "read"), [path] if path else [])
         texts = (document.text for batch in batches for document in kept.add(batch))
         first = duplicate_groups(texts) if duplicates else np.arange(sum(1 for _ in texts))
         kept.report()

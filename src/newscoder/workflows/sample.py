@@ -11,7 +11,7 @@ import pandas as pd
 
 from newscoder.errors import NewscoderError, count, some
 from newscoder.files.output import check_output, replacing
-from newscoder.files.sources import Source, Sources, read_documents
+from newscoder.files.sources import Source, Sources, documents_of
 from newscoder.files.tables import check_table_path, write_table
 from newscoder.progress import log
 from newscoder.stats import sampling
@@ -123,10 +123,7 @@ def _draw(
 def _texts(archive: Archive, source: Sources | None, settings: StudyOptions, rows: np.ndarray) -> list[str]:
     keys = [id_key(name) for name in archive.frame["id"].iloc[rows]]
     found = dict.fromkeys(keys, "")
-    if source is None:
-        pairs = archive.texts()
-    else:
-        pairs = ((d.id, d.text) for batch in read_documents(source, settings) for d in batch)
+    pairs = archive.texts() if source is None else ((d.id, d.text) for d in documents_of(source, settings))
     for name, text in pairs:
         if found.get(key := id_key(name)) == "":
             found[key] = text

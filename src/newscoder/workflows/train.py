@@ -3,37 +3,34 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from newscoder.errors import NewscoderError, count, some
-from newscoder.files.codebook import read_codebook
+from newscoder.errors import NewscoderError, count
+from newscoder.files.output import check_output
+from newscoder.files.sources import Source, Sources
 from newscoder.progress import duration, log, task
 from newscoder.stats.splits import folds, split
 from newscoder.stats.suspects import suspects
+from newscoder.store.model_folder import MANIFEST
 from newscoder.study.context import Context
 from newscoder.study.prediction import Prediction
 from newscoder.study.recipe import Recipe
 from newscoder.study.report import LearningCurve
 from newscoder.study.study import Study
 from newscoder.study.training import TrainingSet
-from newscoder.study.variable import MIN_EXAMPLES
 from newscoder.systems import make_system, system_class
 from newscoder.systems.part import Part, check_recipe, fit_part
-from newscoder.workflows.assess import (
-    build_model,
-    build_report,
-    deciding_sentence,
-    study_groups,
-    training_set,
-)
-from newscoder.workflows.cautions import training_warnings
-from newscoder.workflows.cross_validation import learning_curves, out_of_fold
-from newscoder.workflows.experiment import read_experiment
-from newscoder.workflows.load_study import CodebookLike
+from newscoder.workflows.assessing.cautions import training_warnings
+from newscoder.workflows.assessing.cross_validation import learning_curves, out_of_fold
+from newscoder.workflows.assessing.report import build_model, build_report, deciding_sentence
+from newscoder.workflows.experiment import Settings, read_experiment
+from newscoder.workflows.joining.sentence_codes import load_sentence_codes
+from newscoder.workflows.load_study import CodebookLike, as_study, study_settings
 from newscoder.workflows.model import Model
-from newscoder.workflows.sentence_codes import load_sentence_codes
+from newscoder.workflows.training_set import learnable, study_groups, training_set
 
 _LARGE_STUDY = 3000
 """From this many documents, three folds measure about as well as five."""
@@ -42,31 +39,46 @@ _TOGETHER = "copies of a story and documents of one group were kept together"
 
 
 def train(
-    study: Study | None = None,
+    study: Study | Sources | None = None,
     *,
     system: str | None = None,
     balance: str | None = None,
     clean: str | None = None,
     keywords: str | None = None,
     language: str | None = None,
-    settings: str | os.PathLike[str] | Mapping[str, Any] | None = None,
-    sentences: Any = None,
-    codebook: CodebookLike = None,
+    settings: Settings = None,
+    sentences: Source | None = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
     quotes: bool = True,
     seed: int = 0,
     device: str = "auto",
+    codes: Sources | None = None,
+    codebook: CodebookLike = None,
+    **options: Any,
 ) -> Model:
     """Give a model of every variable that has enough examples. Its `report` says how reliable each is.
 
-    Without a study, `codebook` gives the variables, for a system that needs no examples.
+    `study` is a study, or sources that are read with `codes`, `codebook` and the other options of
+    `load_study`. Without it, `codebook` gives the variables, for a system that needs no examples.
     """
-    context = Context(seed=seed, device=device)
+    if out is not None:
+        check_output(Path(out), force, MANIFEST)
     recipe = _one_recipe(
         settings, system=system, balance=balance, clean=clean, keywords=keywords, language=language
     )
+    loaded = (
+        _study_of(codebook, recipe, options) if study is None else as_study(study, codes, codebook, options)
+    )
+    model = _train(loaded, recipe, sentences, quotes, Context(seed=seed, device=device))
+    if out is not None:
+        model.save(out, force=force)
+    return model
+
+
+def _train(study: Study, recipe: Recipe, sentences: Source | None, quotes: bool, context: Context) -> Model:
     learns = system_class(recipe.system).learns
-    study = _study_of(codebook, recipe) if study is None else study
-    usable = _learnable(study) if learns else study
+    usable, warnings = learnable(study) if learns else (study, [])
     check_recipe(recipe, usable.variables, context)
     groups = study_groups(study)
     data = training_set(usable, recipe.cleaning, groups)
@@ -79,7 +91,7 @@ def train(
             f"The documents form only {count(len(set(groups)), 'group')}, counting copies of a text as one. "
             f"Measuring reliability needs {_MIN_GROUPS}. Check the text column and the group column."
         )
-    warnings = training_warnings(study, usable, recipe, data)
+    warnings += training_warnings(study, recipe, data)
     for warning in warnings:
         log.warning(warning)
 
@@ -115,33 +127,24 @@ def train(
         name: replace(entry, learning_curve=curves.get(name)) for name, entry in report.variables.items()
     }
     report = replace(report, variables=entries, suspects=_suspect_rows(scored, predictions, quotes))
-    return build_model(study if learns else study.take(rows[:0]), [part], report)
+    return build_model(study if learns else study.take(rows[:0]), groups, [part], report)
 
 
-def _one_recipe(settings: Any, **axes: Any) -> Recipe:
+def _one_recipe(settings: Settings, **axes: Any) -> Recipe:
     recipes = read_experiment(settings, **axes)
     if len(recipes) != 1:
         raise NewscoderError(f"The settings hold {len(recipes)} alternatives. Give one, or run compare.")
     return recipes[0]
 
 
-def _study_of(codebook: CodebookLike, recipe: Recipe) -> Study:
+def _study_of(codebook: CodebookLike, recipe: Recipe, options: Mapping[str, Any]) -> Study:
     if codebook is None or system_class(recipe.system).learns:
         raise NewscoderError(
             "Name a SOURCE with coded texts. Only --system zeroshot, with a --codebook, needs none."
         )
-    variables = read_codebook(codebook).defined_variables()
+    book, settings = study_settings(codebook, options)
+    variables = book.defined_variables(settings.variables, settings.exclude)
     return Study([], variables, np.zeros((0, len(variables)), dtype=int))
-
-
-def _learnable(study: Study) -> Study:
-    if variables := [variable for variable in study.variables if study.is_learnable(variable)]:
-        return study.only(variables)
-    raise NewscoderError(
-        f"Too few examples: no variable has {MIN_EXAMPLES} of each of two codes "
-        f"({some(variable.name for variable in study.variables)}). "
-        "Code more items, or run audit for the counts."
-    )
 
 
 def _prepare(recipe: Recipe, data: TrainingSet, fits: float, context: Context) -> None:

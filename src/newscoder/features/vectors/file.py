@@ -17,9 +17,9 @@ import numpy as np
 from newscoder.errors import NewscoderError
 from newscoder.features.cache import cached
 from newscoder.features.checksum import checksum
-from newscoder.features.source import Source
-from newscoder.features.vectors.layouts import DamagedError, Layout, scan
-from newscoder.features.vectors.words import Vocabulary, embed_words, subword_buckets
+from newscoder.features.provenance import Provenance
+from newscoder.features.vectors.layouts import DamagedError, VectorLayout, scan
+from newscoder.features.vectors.words import WordIndex, embed_words, subword_buckets
 from newscoder.progress import log, task
 from newscoder.study.context import Context, default_cache
 
@@ -28,11 +28,11 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 @dataclass(frozen=True)
 class VectorFile:
-    source: Source
+    provenance: Provenance
     plain: Path
     """The file itself, or its unpacked copy."""
-    layout: Layout
-    vocabulary: Vocabulary
+    layout: VectorLayout
+    vocabulary: WordIndex
 
     def embed(self, sentences: Sequence[str], context: Context) -> list[np.ndarray]:
         return embed_words(sentences, self.look_up)
@@ -61,7 +61,7 @@ class VectorFile:
                 vector = np.array(stream.readline().split()[1:], dtype=np.float32)
             if len(vector) == self.layout.size and np.abs(vector).max() <= _LARGEST:
                 return vector
-        raise _refusal(self.source.name, f'is damaged: it has no usable numbers for "{word}"')
+        raise _refusal(self.provenance.name, f'is damaged: it has no usable numbers for "{word}"')
 
 
 def open_vectors(path: Path, context: Context) -> VectorFile:
@@ -91,7 +91,9 @@ def _open(path: Path, identity: str, context: Context) -> VectorFile:
         return [packed.getvalue()]
 
     numbers, keys, places = np.load(io.BytesIO(*cached(context, "vector index", [identity], index))).values()
-    return VectorFile(Source(str(path), identity), plain, Layout(*numbers.tolist()), Vocabulary(keys, places))
+    return VectorFile(
+        Provenance(str(path), identity), plain, VectorLayout(*numbers.tolist()), WordIndex(keys, places)
+    )
 
 
 def _unpacked(path: Path, identity: str, context: Context) -> Path:
@@ -101,8 +103,8 @@ def _unpacked(path: Path, identity: str, context: Context) -> Path:
         log.info("Unpacking %s once into %s.", path.name, plain.parent)
         plain.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=plain.parent) as folder:
-            with gzip.open(path) as source, (Path(folder) / identity).open("wb") as target:
-                shutil.copyfileobj(source, target)
+            with gzip.open(path) as packed, (Path(folder) / identity).open("wb") as target:
+                shutil.copyfileobj(packed, target)
             if not plain.exists():  # another process may have been quicker
                 (Path(folder) / identity).replace(plain)
     return plain

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from newscoder.features.vectors.words import Vocabulary, word_key
+from newscoder.features.vectors.words import WordIndex, word_key
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _LONGEST_WORD = 2048
 _LONGEST_LINE = 1 << 20
 
-Entry = tuple[bytes, int]
+WordPlace = tuple[bytes, int]
 """A word, and the offset of its line or of its numbers."""
 
 
@@ -23,7 +23,7 @@ class DamagedError(Exception):
 
 
 @dataclass(frozen=True)
-class Layout:
+class VectorLayout:
     size: int
     """Numbers in a vector."""
     binary: bool
@@ -34,7 +34,7 @@ class Layout:
     """Where fastText's vectors for n-grams of `shortest` to `longest` characters begin."""
 
 
-def scan(stream: BinaryIO) -> tuple[Layout, Vocabulary]:
+def scan(stream: BinaryIO) -> tuple[VectorLayout, WordIndex]:
     """Tell the format by the content, since `.bin` names two of them and some files have no extension."""
     length = stream.seek(0, io.SEEK_END)
     stream.seek(0)
@@ -57,10 +57,10 @@ def scan(stream: BinaryIO) -> tuple[Layout, Vocabulary]:
     keys, places = _gather(_binary_entries(stream, size, length) if binary else _text_entries(stream, size))
     if promised not in (None, len(keys)):
         raise DamagedError(f"is cut off or mismatched: it promises {promised:,} words and has {len(keys):,}")
-    return Layout(size, binary), Vocabulary.of(keys, places)
+    return VectorLayout(size, binary), WordIndex.of(keys, places)
 
 
-def _gather(entries: Iterator[Entry]) -> tuple["array[int]", "array[int]"]:
+def _gather(entries: Iterator[WordPlace]) -> tuple["array[int]", "array[int]"]:
     keys, places = array("Q"), array("q")
     for word, place in entries:
         keys.append(word_key(word))
@@ -81,7 +81,7 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
-def _text_entries(stream: BinaryIO, size: int) -> Iterator[Entry]:
+def _text_entries(stream: BinaryIO, size: int) -> Iterator[WordPlace]:
     place = stream.tell()
     for line in stream:
         if content := line.rstrip():
@@ -101,7 +101,7 @@ def _odd_word(line: bytes, size: int) -> bytes:
     return b" ".join(word)
 
 
-def _binary_entries(stream: BinaryIO, size: int, length: int) -> Iterator[Entry]:
+def _binary_entries(stream: BinaryIO, size: int, length: int) -> Iterator[WordPlace]:
     place = stream.tell()
     while (ahead := stream.read(_LONGEST_WORD)).strip():
         word = ahead.partition(b" ")[0]
@@ -114,7 +114,7 @@ def _binary_entries(stream: BinaryIO, size: int, length: int) -> Iterator[Entry]
         place = stream.seek(numbers + 4 * size)
 
 
-def _fasttext(stream: BinaryIO, length: int) -> tuple[Layout, Vocabulary]:
+def _fasttext(stream: BinaryIO, length: int) -> tuple[VectorLayout, WordIndex]:
     version, size, *_, buckets, shortest, longest, _, _ = _unpack("<13id", stream)
     entries, words, _, _, pruned = _unpack("<3i2q", stream)
     if version not in (11, 12):
@@ -129,11 +129,11 @@ def _fasttext(stream: BinaryIO, length: int) -> tuple[Layout, Vocabulary]:
     _, rows, columns = _unpack("<?2q", stream)
     if stream.tell() + 4 * rows * columns > length:
         raise DamagedError("is cut off: it ends before its last vector")
-    layout = Layout(size, True, shortest, longest, buckets, first + 4 * size * words)
-    return layout, Vocabulary.of(keys[:words], range(first, layout.first_bucket, 4 * size))
+    layout = VectorLayout(size, True, shortest, longest, buckets, first + 4 * size * words)
+    return layout, WordIndex.of(keys[:words], range(first, layout.first_bucket, 4 * size))
 
 
-def _fasttext_entries(stream: BinaryIO, entries: int) -> Iterator[Entry]:
+def _fasttext_entries(stream: BinaryIO, entries: int) -> Iterator[WordPlace]:
     place = stream.tell()
     for _ in range(entries):
         word, ended, _ = stream.read(_LONGEST_WORD * 4).partition(b"\0")

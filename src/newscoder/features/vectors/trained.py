@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from newscoder.errors import NewscoderError
-from newscoder.features.vectors.words import Vocabulary, embed_words, subword_buckets, tokens, word_key
+from newscoder.features.vectors.words import WordIndex, embed_words, subword_buckets, tokens, word_key
 from newscoder.progress import task
 from newscoder.study.context import Context
 
@@ -28,7 +28,7 @@ class TrainedVectors:
 
     def look_up(self, words: Sequence[str]) -> np.ndarray:
         places, subwords = (
-            Vocabulary(self.arrays["keys"], self.arrays["places"]).find(words),
+            WordIndex(self.arrays["keys"], self.arrays["places"]).find(words),
             self.arrays["subwords"],
         )
         vectors = self.arrays["words"][places].astype(np.float32)
@@ -60,7 +60,7 @@ def train_vectors(method: str, sentences: Sequence[str], seed: int) -> TrainedVe
         else:
             model = Word2Vec(corpus, epochs=_epochs(counts.total()), **shared)
     keys = [word_key(word.encode(errors="replace")) for word in model.wv.index_to_key]
-    vocabulary = Vocabulary.of(keys, range(len(keys)))
+    vocabulary = WordIndex.of(keys, range(len(keys)))
     subwords = model.wv.vectors_ngrams if method == "fasttext" else np.zeros((0, _SIZE))
     halves = {"words": model.wv.vectors.astype("<f2"), "subwords": subwords.astype("<f2")}
     return TrainedVectors({"keys": vocabulary.keys, "places": vocabulary.places, **halves})

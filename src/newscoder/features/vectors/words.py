@@ -30,13 +30,13 @@ def embed_words(sentences: Sequence[str], look_up: Callable[[list[str]], np.ndar
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class WordIndex:
     keys: np.ndarray
     """Sorted."""
     places: np.ndarray
 
     @classmethod
-    def of(cls, keys: Iterable[int], places: Iterable[int]) -> "Vocabulary":
+    def of(cls, keys: Iterable[int], places: Iterable[int]) -> "WordIndex":
         """Of a word that is listed twice, the first counts."""
         distinct, first = np.unique(np.fromiter(keys, dtype=np.uint64), return_index=True)
         return cls(distinct, np.fromiter(places, dtype=np.int64)[first])

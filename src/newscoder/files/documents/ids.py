@@ -1,7 +1,10 @@
 """Ids that are the same on every run, and never the same for two different texts."""
 
+import sqlite3
+import weakref
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from xxhash import xxh3_64_intdigest
 
@@ -10,10 +13,11 @@ from newscoder.files.documents.lines import tidy
 from newscoder.progress import log
 from newscoder.study.document import Document, id_key
 
+_COUNT = "INSERT INTO made VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET n = n + 1"
+
 
 class Ids:
     def __init__(self) -> None:
-        self._made: dict[int, int] = {}
         self._texts: dict[str, int] = {}
         self._renamed: list[str] = []
 
@@ -38,8 +42,17 @@ class Ids:
     def _from_content(self, document: Document, content: Iterable[str]) -> Document:
         """Such an id outlasts a new file name and a new download. Copies are numbered."""
         digest = _digest(content) >> 16
-        self._made[digest] = copies = self._made.get(digest, 0) + 1
+        self._made.execute(_COUNT, [digest])
+        (copies,) = self._made.execute("SELECT n FROM made WHERE digest = ?", [digest]).fetchone()
         return replace(document, id=f"doc-{digest:012x}" + (f"-{copies}" if copies > 1 else ""))
+
+    @cached_property
+    def _made(self) -> sqlite3.Connection:
+        """Count the copies in a temporary file, so that a table without ids is read in constant memory."""
+        database = sqlite3.connect("", check_same_thread=False)
+        database.execute("CREATE TABLE made (digest INTEGER PRIMARY KEY, n INTEGER)")
+        weakref.finalize(self, database.close)
+        return database
 
     def report(self) -> None:
         if self._renamed:

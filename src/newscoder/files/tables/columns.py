@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -15,7 +15,7 @@ from newscoder.progress import log
 from newscoder.study.codes import sorted_codes
 from newscoder.study.document import RESERVED_COLUMNS
 from newscoder.study.options import ReadOptions
-from newscoder.study.sheet import ColumnNotes, Sheet, column_key
+from newscoder.study.sheet import ColumnNotes, Sheet, column_key, find_column
 from newscoder.study.variable import code_key
 
 _UNNAMED = re.compile(r"|Unnamed: \d+")  # the second is pandas' name for the first
@@ -49,10 +49,6 @@ def with_distinct_names(name: str, batch: Batch) -> Batch:
         names[key] = key if key in RESERVED_COLUMNS else column
         places.append(place)
     return Batch(batch.frame.iloc[:, places].set_axis(list(names.values()), axis=1), notes)
-
-
-def find_column(wanted: str, columns: Iterable[str]) -> str | None:
-    return next((column for column in columns if column_key(column) == column_key(wanted)), None)
 
 
 def check_stand_ins(name: str, columns: Collection[str], options: ReadOptions) -> None:

@@ -4,9 +4,7 @@ import json
 from contextlib import suppress
 
 from newscoder.files.tables.batch import Batch, cell_text
-from newscoder.study.sheet import ColumnNotes
-
-_SPANS = ColumnNotes(no_variable="it marks passages, and codes no whole text")
+from newscoder.study.sheet import SPANS, ColumnNotes
 
 
 def adapt(batch: Batch) -> Batch:
@@ -16,7 +14,7 @@ def adapt(batch: Batch) -> Batch:
     for name in {"label", "labels", "cats", "entities", "relations"}.intersection(frame.columns):
         cells = frame[name]
         if cells.str.match(r"\[[\[{]").any():  # [start, end, tag] is no class
-            notes[name] = _SPANS
+            notes[name] = SPANS
         elif cells.str.startswith("[").any() or (is_export and cells.str.contains("#").any()):
             frame, notes[name] = frame.assign(**{name: cells.map(_cell)}), ColumnNotes(multiple_choice=True)
     return Batch(frame, notes)

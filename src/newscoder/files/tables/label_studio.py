@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from newscoder.files.tables.batch import Batch, cell_text
-from newscoder.study.sheet import ColumnNotes
+from newscoder.study.sheet import SPANS, ColumnNotes
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
-_SPANS = ColumnNotes(no_variable="it marks passages, and codes no whole text")
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
@@ -35,7 +34,7 @@ def rows(task: Mapping[str, Any], notes: dict[str, ColumnNotes]) -> Iterator[dic
             name = f"{name}_answer" if name.casefold() in ("id", "text") else name
             if "start" in value:
                 row.setdefault(name, "")
-                notes.setdefault(name, _SPANS)
+                notes.setdefault(name, SPANS)
             elif "choices" in value or "taxonomy" in value:
                 row[name] = _cell(value)
                 notes[name] = ColumnNotes(multiple_choice=True)
@@ -69,7 +68,7 @@ def adapt(batch: Batch) -> Batch:
     notes = dict.fromkeys(_BOOKKEEPING, ColumnNotes(no_variable="it is Label Studio's own"))
     for name, cells in batch.frame.items():
         if cells.str.match(r'\[\{.*"start":').any():
-            notes[name] = _SPANS
+            notes[name] = SPANS
         elif cells.str.match(r'\{"choices":|\[\{"taxonomy":').any():
             frame[name], notes[name] = cells.map(_flat_answer), ColumnNotes(multiple_choice=True)
     return Batch(frame, {**batch.notes, **notes})

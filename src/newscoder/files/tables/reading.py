@@ -17,7 +17,7 @@ from newscoder.files.tables.stream import extension
 from newscoder.study.options import ReadOptions
 from newscoder.study.sheet import ColumnNotes, Sheet
 
-Source: TypeAlias = Path | pd.DataFrame
+TableSource: TypeAlias = Path | pd.DataFrame
 
 _READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "delimited"),
@@ -32,12 +32,12 @@ def is_table(path: Path) -> bool:
     return extension(Path(path)) in _READERS
 
 
-def read_table(source: Source, options: ReadOptions) -> Iterator[pd.DataFrame]:
+def read_table(source: TableSource, options: ReadOptions) -> Iterator[pd.DataFrame]:
     """Stream a table as text, indexed by row number. A later batch may bring a new column."""
     return (batch.frame for batch in _dated(source, options))
 
 
-def read_sheet(source: Source, options: ReadOptions) -> Sheet:
+def read_sheet(source: TableSource, options: ReadOptions) -> Sheet:
     frames, notes = [], dict[str, ColumnNotes]()
     for batch in _dated(source, options):
         frames.append(batch.frame)
@@ -47,11 +47,11 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     return columns.with_choices_spread(Sheet(_name(source), pd.concat(frames).fillna(""), notes))
 
 
-def _name(source: Source) -> str:
+def _name(source: TableSource) -> str:
     return "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
 
 
-def _dated(source: Source, options: ReadOptions) -> Iterator[Batch]:
+def _dated(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
     def read_dates() -> Iterator[pd.Series]:
         with suppress(NewscoderError):  # a broken row is reported when the reading proper comes to it
             yield from (batch.frame["date"] for batch in _named(source, options) if "date" in batch.frame)
@@ -64,7 +64,7 @@ def _dated(source: Source, options: ReadOptions) -> Iterator[Batch]:
     dates.report()
 
 
-def _named(source: Source, options: ReadOptions) -> Iterator[Batch]:
+def _named(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
     name = _name(source)
     for position, batch in enumerate(_raw(source, options)):
         batch = columns.with_distinct_names(name, batch)
@@ -79,7 +79,7 @@ def _named(source: Source, options: ReadOptions) -> Iterator[Batch]:
             yield Batch(columns.tidied(columns.with_roles(name, frame, options)), batch.notes)
 
 
-def _raw(source: Source, options: ReadOptions) -> Iterator[Batch]:
+def _raw(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
     if isinstance(source, pd.DataFrame):
         keys = [name for name in source.index.names if name is not None and name not in source.columns]
         frame = source.reset_index(keys) if keys else source

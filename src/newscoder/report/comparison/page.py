@@ -6,17 +6,17 @@ from dataclasses import replace
 from newscoder.report.charts import curve_chart
 from newscoder.report.comparison.tables import scores_table, travel_tables, winners_table
 from newscoder.report.page import render
-from newscoder.study.comparison import Contest, Findings, Result, spelled
+from newscoder.study.comparison import Contest, Result, Standings, spelled
 from newscoder.study.training import Curve
 
 _SWEPT = ("amount", "probability")
 
 
-def comparison_page(findings: Findings, quotes: bool) -> str:
+def comparison_page(standings: Standings, quotes: bool) -> str:
     return render(
         "comparison.html",
-        findings=findings,
-        winners=winners_table(findings),
+        standings=standings,
+        winners=winners_table(standings),
         scores_table=scores_table,
         travel_tables=travel_tables,
         sweeps=sweeps,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from newscoder.study.comparison import Contest, Findings, Result
+from newscoder.study.comparison import Contest, Result, Standings
 from newscoder.study.scores import Scores
 from newscoder.study.wording import NOT_DEFINED, figure, percent, with_interval
 
@@ -31,14 +31,14 @@ class Table:
         return [f"{text} {header}".strip() for text, header in zip(above, self.headers, strict=True)]
 
 
-def all_tables(findings: Findings) -> list[Table]:
-    own = (table for c in findings.contests for table in (scores_table(c), *travel_tables(c)))
-    return [winners_table(findings), *own]
+def all_tables(standings: Standings) -> list[Table]:
+    own = (table for c in standings.contests for table in (scores_table(c), *travel_tables(c)))
+    return [winners_table(standings), *own]
 
 
-def winners_table(findings: Findings) -> Table:
+def winners_table(standings: Standings) -> Table:
     rows = []
-    for contest in findings.contests:
+    for contest in standings.contests:
         if contest.winner is None:
             rows.append([contest.variable.name, FAILED, "", "", "", "", ""])
             continue

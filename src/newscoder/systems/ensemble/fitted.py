@@ -67,7 +67,7 @@ class Ensemble:
             if head.full and doubts.any():
                 probabilities[doubts], codes[doubts], _ = head.full.decide(full[doubts[read], own])
             predictions[variable.name] = Prediction(probabilities, codes)
-        return self._with_evidence(predictions, texts, context) if evidence and texts else predictions
+        return self._with_evidence(predictions, texts, context) if evidence else predictions
 
     def state(self) -> State:
         views = {**self.quick, **self.costly}

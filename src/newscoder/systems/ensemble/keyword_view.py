@@ -9,7 +9,7 @@ from newscoder.study.context import Context
 from newscoder.study.training import Readable
 from newscoder.study.variable import Variable
 from newscoder.systems.ensemble.task import question_slices
-from newscoder.text.words import keyword_pattern
+from newscoder.text.words import keyword_counts
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class KeywordView:
     variables: Sequence[Variable]
 
     def scores(self, texts: Sequence[Readable], context: Context) -> np.ndarray:
-        return self._scores([text.original[: text.spans[-1][1]] for text in texts])
+        return self._scores([text.article for text in texts])
 
     def sentence_scores(self, texts: Sequence[Readable], context: Context) -> np.ndarray:
-        return self._scores([text.original[start:end] for text in texts for start, end in text.spans])
+        return self._scores([passage for text in texts for passage in text.passages])
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {}
@@ -32,6 +32,5 @@ class KeywordView:
         hits = np.zeros((len(strings), questions[-1].stop, 1))
         for variable, own in zip(self.variables, questions, strict=True):
             if variable.keywords and variable.positive is not None:
-                pattern = keyword_pattern(variable.keywords)
-                hits[:, own.start, 0] = [len(pattern.findall(string)) for string in strings]
+                hits[:, own.start, 0] = keyword_counts(variable.keywords, strings)
         return np.log1p(hits)

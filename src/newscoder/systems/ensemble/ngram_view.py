@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from newscoder.features.ngrams import count_kinds
+from newscoder.features.ngrams import count_ngrams
 from newscoder.features.tfidf import Vocabulary
 from newscoder.study.context import Context
 from newscoder.study.training import Readable, TrainingSet
@@ -39,7 +39,7 @@ class NgramView:
     @classmethod
     def fit(cls, data: TrainingSet, task: Task) -> tuple[Self, np.ndarray, Task]:
         """Also give the out-of-fold scores, and the task with the rows that SMOTE plans on these features."""
-        kinds = list(zip(*map(count_kinds, _batches([text.content for text in data.texts])), strict=True))
+        kinds = list(zip(*map(count_ngrams, _batches([text.content for text in data.texts])), strict=True))
         vocabularies = [Vocabulary.of(batches) for batches in kinds]
         weighed = [v.weigh(sparse.vstack(kinds.pop(0), format="csr")) for v in vocabularies]
         plain = _side_by_side(weighed, _LENGTH_POWERS[0])
@@ -80,7 +80,7 @@ class NgramView:
         pieces = []
         for batch in _batches(strings):
             total = np.tile(intercepts.reshape(self.scales.shape).astype(float), (len(batch), 1, 1))
-            for vocabulary, counts, own in zip(self.vocabularies, count_kinds(batch), slopes, strict=True):
+            for vocabulary, counts, own in zip(self.vocabularies, count_ngrams(batch), slopes, strict=True):
                 values, lengths = vocabulary.weigh(counts)
                 total += (values @ own).reshape(total.shape) / lengths[..., None] ** length_powers
             pieces.append(total * self.scales)

@@ -7,7 +7,7 @@ import numpy as np
 
 from newscoder.features.encoder import DEFAULT_ENCODER, Encoder, EncoderId, load_encoder, reload_encoder
 from newscoder.features.hub import UnavailableError
-from newscoder.features.source import short_name
+from newscoder.features.provenance import short_name
 from newscoder.study.context import Context
 from newscoder.study.settings import adapter
 from newscoder.study.training import Readable, TrainingSet

@@ -1,7 +1,6 @@
 """All variables as yes-or-no questions, to be learned together and scored out of fold."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from newscoder.stats.splits import folds
-from newscoder.study.context import Context
+from newscoder.study.context import Context, cores
 from newscoder.study.training import TrainingSet
 from newscoder.study.variable import NOT_CODED, Variable
 
@@ -65,7 +64,7 @@ class Task:
             class_weights(answers, weights, 1) if data.weigh_classes else weights,
             sparse.eye_array(len(answers), format="csr", dtype=np.float32),
             folds(real_targets, data.groups, 4 if len(answers) < _LARGE else 3, context.seed),
-            context.threads or os.cpu_count() or 1,
+            context.threads or cores(),
         )
 
     @property

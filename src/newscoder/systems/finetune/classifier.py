@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from newscoder.features.batches import by_length, tokens_at_once
 from newscoder.features.pretrained import Windower, token_vectors
 
-Windows = Sequence[np.ndarray]
+TokenWindows = Sequence[np.ndarray]
 """One text, as token ids."""
 
 
@@ -24,7 +24,7 @@ class Classifier(nn.Module):
         self.body, self.windower = body, windower
         self.head = nn.Sequential(nn.Dropout(0.1), nn.Linear(body.config.hidden_size, codes))
 
-    def forward(self, texts: Sequence[Windows]) -> torch.Tensor:
+    def forward(self, texts: Sequence[TokenWindows]) -> torch.Tensor:
         """Average the tokens of each window, and keep each feature's maximum over a text's windows."""
         windows = [window for text in texts for window in text]
         batches = list(by_length([len(window) for window in windows], tokens_at_once(self.body.device)))
@@ -57,6 +57,6 @@ class Classifier(nn.Module):
         return torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
 
 
-def token_counts(texts: Sequence[Windows]) -> np.ndarray:
+def token_counts(texts: Sequence[TokenWindows]) -> np.ndarray:
     """Count what each text takes up in a batch."""
     return np.array([len(text) * max(map(len, text)) for text in texts], dtype=int)

@@ -15,7 +15,7 @@ from newscoder.errors import count
 from newscoder.features.batches import tokens_at_once
 from newscoder.features.device import torch_device
 from newscoder.features.pretrained import MOST_TOKENS, Windower, empty_body, plain_tokenizer, pretrained
-from newscoder.features.source import short_name
+from newscoder.features.provenance import short_name
 from newscoder.progress import log, track
 from newscoder.study.context import Context
 from newscoder.study.prediction import Prediction
@@ -24,7 +24,7 @@ from newscoder.study.variable import Variable
 from newscoder.systems import learning
 from newscoder.systems.base import State, System
 from newscoder.systems.evidence import by_single_sentences
-from newscoder.systems.finetune.classifier import Classifier, Windows, token_counts
+from newscoder.systems.finetune.classifier import Classifier, TokenWindows, token_counts
 from newscoder.systems.finetune.finder import PROBE_ROWS, RATES, find_rate
 
 _USUAL_RATE = 2e-5
@@ -109,7 +109,12 @@ class Finetune(System):
         return FineTuned(variables, state, self.long_texts == "truncate")
 
     def _fit_one(
-        self, data: TrainingSet, column: int, texts: Sequence[Windows], windower: Windower, context: Context
+        self,
+        data: TrainingSet,
+        column: int,
+        texts: Sequence[TokenWindows],
+        windower: Windower,
+        context: Context,
     ) -> tuple[Classifier, learning.Learned]:
         variable, device, lengths = data.variables[column], torch_device(context), token_counts(texts)
         parts = learning.hold_out(data, column, context.seed)
@@ -168,12 +173,8 @@ class FineTuned:
         return self.saved
 
     def predict(self, texts: Sequence[Readable], context: Context, evidence: bool) -> dict[str, Prediction]:
-        if not texts:
-            return learning.no_predictions(self.variables, evidence)
         if evidence:
-            return by_single_sentences(
-                partial(self.predict, context=context, evidence=False), self.variables, texts
-            )
+            return by_single_sentences(self, self.variables, texts, context)
         device = torch_device(context)
         windows = self._windower.windows([text.content for text in texts], self.truncate)
         predictions = {}
@@ -200,6 +201,6 @@ class FineTuned:
         return body
 
 
-def _forward(network: Classifier, texts: Sequence[Windows], rows: np.ndarray) -> torch.Tensor:
+def _forward(network: Classifier, texts: Sequence[TokenWindows], rows: np.ndarray) -> torch.Tensor:
     logits: torch.Tensor = network([texts[row] for row in rows])
     return logits

@@ -9,8 +9,8 @@ import torch
 
 from newscoder.features.batches import by_length, exact_arithmetic
 from newscoder.features.device import torch_device
+from newscoder.features.provenance import Provenance
 from newscoder.features.representation import Representation, reopen_representation
-from newscoder.features.source import Source
 from newscoder.features.vectors.trained import TrainedVectors
 from newscoder.study.context import Context
 from newscoder.study.prediction import Prediction
@@ -39,12 +39,8 @@ class FittedNetworks:
         return self.saved
 
     def predict(self, texts: Sequence[Readable], context: Context, evidence: bool) -> dict[str, Prediction]:
-        if not texts:
-            return learning.no_predictions(self.variables, evidence)
         if evidence and not isinstance(self.networks[0], Attentive):
-            return by_single_sentences(
-                partial(self.predict, context=context, evidence=False), self.variables, texts
-            )
+            return by_single_sentences(self, self.variables, texts, context)
         device, facts, predictions = torch_device(context), self.saved.facts, {}
         single = np.array([len(text.spans) == 1 for text in texts])
         with read_sequences(self._representation(context), texts, self.limit, context) as sequences:
@@ -64,8 +60,8 @@ class FittedNetworks:
         return predictions
 
     def _representation(self, context: Context) -> Representation:
-        if source := self.saved.facts["source"]:
-            return reopen_representation(Source(**source), context)
+        if provenance := self.saved.facts["source"]:
+            return reopen_representation(Provenance(**provenance), context)
         arrays = self.saved.arrays.items()
         return TrainedVectors(
             {key.removeprefix(VECTORS): array for key, array in arrays if key.startswith(VECTORS)}

@@ -12,8 +12,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from newscoder.errors import count, require_extra
 from newscoder.features.device import torch_device
+from newscoder.features.provenance import short_name
 from newscoder.features.representation import DEFAULT_REPRESENTATION, Representation, open_representation
-from newscoder.features.source import short_name
 from newscoder.features.vectors.trained import METHODS, train_vectors, training_seconds
 from newscoder.progress import log
 from newscoder.study.context import Context
@@ -96,7 +96,7 @@ class _Networks(System):
 
     def fit(self, data: TrainingSet, context: Context) -> FittedNetworks:
         data = data if self.uses_sentences else replace(data, sentences=None)
-        representation, source, arrays = self._represent(data, context)
+        representation, provenance, arrays = self._represent(data, context)
         networks, logs, temperatures, heads = [], {}, [], []
         with read_sequences(representation, self._texts(data), self._limit, context) as sequences:
             coverage = self._coverage_notes(sequences, len(data.texts))
@@ -110,7 +110,7 @@ class _Networks(System):
                 temperatures.append(learned.temperature)
                 heads.append(by_sentence)
         facts = {
-            "source": source,
+            "source": provenance,
             "shape": list(sequences.shape),
             "temperatures": temperatures,
             "sentence_heads": heads,
@@ -136,7 +136,7 @@ class _Networks(System):
         """Give the representation, and what a saved model keeps of it: where it lies, or its arrays."""
         if not self._own_vectors:
             fixed = open_representation(self.model, context)
-            return fixed, asdict(fixed.source), {}
+            return fixed, asdict(fixed.provenance), {}
         texts = [data.texts[row] for row in np.flatnonzero(data.real).tolist()]
         if data.sentences:
             separate = np.flatnonzero(data.sentences.documents < 0).tolist()

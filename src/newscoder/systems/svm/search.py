@@ -13,8 +13,8 @@ from scipy.special import log_softmax
 from newscoder.stats.metrics import confusion, macro_f1
 from newscoder.stats.splits import folds
 from newscoder.study.training import Blender
-from newscoder.systems.svm.solver import Problem
-from newscoder.systems.svm.terms import Counts, Frequencies, Vocabulary
+from newscoder.systems.svm.solver import SvmProblem
+from newscoder.systems.svm.terms import TermCounts, TermFrequencies, TermVocabulary
 
 FOLDS = 5
 
@@ -45,20 +45,20 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Svm:
-    vocabulary: Vocabulary
+    vocabulary: TermVocabulary
     weights: np.ndarray
     """A row for each term and a last one for the keywords, and a column per code."""
     intercepts: np.ndarray
 
-    def scores(self, counts: Counts, keywords: np.ndarray) -> np.ndarray:
+    def scores(self, counts: TermCounts, keywords: np.ndarray) -> np.ndarray:
         return _features(self.vocabulary, counts, keywords) @ self.weights + self.intercepts
 
 
 @dataclass(frozen=True)
-class Task:
+class Search:
     """One variable's coded rows."""
 
-    counts: Mapping[bool, Counts]
+    counts: Mapping[bool, TermCounts]
     """With stop words and punctuation dropped, and with them kept."""
     keywords: np.ndarray
     targets: np.ndarray
@@ -71,7 +71,7 @@ class Task:
     def learn(self, grid: Grid, seed: int) -> tuple[Choice, Svm, np.ndarray]:
         """Choose on one fifth of the real rows, calibrate on all five fifths, and fit on every row."""
         fold_of = self._folds(seed)
-        choice = self.search(grid, fold_of == 0)
+        choice = self.choose(grid, fold_of == 0)
         scores = np.zeros((len(self.targets), self.codes))
         for fold in np.unique(fold_of):
             held = fold_of == fold
@@ -79,7 +79,7 @@ class Task:
         ((_, svm, _),) = self._fits(Grid.of(choice), np.zeros(len(self.targets), dtype=bool))
         return choice, svm, _calibration(scores[self.real], self.targets[self.real])
 
-    def search(self, grid: Grid, held: np.ndarray) -> Choice:
+    def choose(self, grid: Grid, held: np.ndarray) -> Choice:
         real = self.real[held]
         human = self.targets[held][real]
         scores = {
@@ -102,8 +102,8 @@ class Task:
         train, test = np.flatnonzero(~held), np.flatnonzero(held)
         for drop in grid.drop_stop_words:
             counts = self.counts[drop]
-            seen, unseen = (Counts(counts.terms, counts.matrix[rows]) for rows in (train, test))
-            frequencies, sizes = Frequencies(seen), set()
+            seen, unseen = (TermCounts(counts.terms, counts.matrix[rows]) for rows in (train, test))
+            frequencies, sizes = TermFrequencies(seen), set()
             for ngrams, limit in product(grid.ngrams, grid.max_features):
                 vocabulary = frequencies.vocabulary(ngrams, limit, self.idf)
                 if (ngrams, len(vocabulary.terms)) in sizes:
@@ -118,17 +118,17 @@ class Task:
                     choice = Choice(drop, ngrams, limit, penalty, balanced, c)
                     yield choice, svm, features @ svm.weights + svm.intercepts
 
-    def _problem(self, features: sparse.csr_array, targets: np.ndarray) -> Problem:
+    def _problem(self, features: sparse.csr_array, targets: np.ndarray) -> SvmProblem:
         if self.blender:
             blends = self.blender(features, targets)
             first = sparse.diags_array(1 - blends.share) @ features[blends.first]
             second = sparse.diags_array(blends.share) @ features[blends.second]
             features = sparse.vstack([features, first + second], format="csr")
             targets = np.concatenate([targets, targets[blends.first]])
-        return Problem(features, targets, self.codes)
+        return SvmProblem(features, targets, self.codes)
 
 
-def _features(vocabulary: Vocabulary, counts: Counts, keywords: np.ndarray) -> sparse.csr_array:
+def _features(vocabulary: TermVocabulary, counts: TermCounts, keywords: np.ndarray) -> sparse.csr_array:
     return sparse.hstack([vocabulary.features(counts), sparse.csr_array(keywords[:, None])], format="csr")
 
 

@@ -21,7 +21,7 @@ _GROWTH = 300
 """Columns that join an L1 problem at a time."""
 
 
-class Problem:
+class SvmProblem:
     """One matrix of features and its codes, to be solved under many settings."""
 
     def __init__(self, features: sparse.csr_array, targets: np.ndarray, codes: int) -> None:

@@ -15,9 +15,9 @@ from newscoder.study.training import Readable, TrainingLog, TrainingSet
 from newscoder.study.variable import Variable
 from newscoder.systems.base import State, System
 from newscoder.systems.evidence import with_evidence
-from newscoder.systems.svm.search import Choice, Grid, Svm, Task, log_probabilities
-from newscoder.systems.svm.terms import Counts, Vocabulary, count_terms
-from newscoder.text.words import keyword_pattern, stop_words
+from newscoder.systems.svm.search import Choice, Grid, Search, Svm, log_probabilities
+from newscoder.systems.svm.terms import TermCounts, TermVocabulary, count_terms
+from newscoder.text.words import keyword_counts, stop_words
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _Fitted:
 
     def predict(self, texts: Sequence[Readable], context: Context, evidence: bool) -> dict[str, Prediction]:
         predictions = {}
-        scores = self._scores([text.content for text in texts], [_article(text) for text in texts])
+        scores = self._scores([text.content for text in texts], [text.article for text in texts])
         for variable, head, found in zip(self.variables, self.heads, scores, strict=True):
             probabilities = np.exp(log_probabilities(found, head.calibration))
             predictions[variable.name] = Prediction(probabilities, found.argmax(axis=1))
@@ -44,7 +44,7 @@ class _Fitted:
             return predictions
         by_sentence = self._scores(
             [sentence for text in texts for sentence in text.sentences],
-            [text.original[start:end] for text in texts for start, end in text.spans],
+            [passage for text in texts for passage in text.passages],
         )
         return {
             variable.name: with_evidence(predictions[variable.name], variable, texts, found)
@@ -109,9 +109,9 @@ class TfIdf(System):
         heads, logs = [], {}
         for column, variable in track(list(enumerate(data.variables)), "Searching settings"):
             rows = data.coded_rows(column)
-            task = Task(
-                counts={drop: Counts(each.terms, each.matrix[rows]) for drop, each in counts.items()},
-                keywords=_keyword_feature(variable, [_article(data.texts[row]) for row in rows]),
+            search = Search(
+                counts={drop: TermCounts(each.terms, each.matrix[rows]) for drop, each in counts.items()},
+                keywords=_keyword_feature(variable, [data.texts[row].article for row in rows]),
                 targets=data.targets[rows, column].astype(int),
                 groups=np.unique(data.groups[rows], return_inverse=True)[1],
                 real=data.real[rows],
@@ -119,7 +119,7 @@ class TfIdf(System):
                 idf=self.idf,
                 blender=data.blender,
             )
-            choice, svm, calibration = task.learn(grid, context.seed)
+            choice, svm, calibration = search.learn(grid, context.seed)
             compact = Svm(svm.vocabulary, svm.weights.astype(np.float32), svm.intercepts)
             heads.append(_Head(choice, compact, calibration))
             logs[variable.name] = TrainingLog(
@@ -130,7 +130,7 @@ class TfIdf(System):
     def restore(self, variables: Sequence[Variable], state: State) -> _Fitted:
         heads, arrays = [], state.arrays
         for n, choice in enumerate(state.facts["choices"]):
-            vocabulary = Vocabulary(arrays[f"terms{n}"], arrays.get(f"idf{n}"))
+            vocabulary = TermVocabulary(arrays[f"terms{n}"], arrays.get(f"idf{n}"))
             svm = Svm(vocabulary, arrays[f"weights{n}"], arrays[f"intercepts{n}"])
             heads.append(_Head(Choice(**choice), svm, arrays[f"calibration{n}"]))
         return _Fitted(variables, heads, self.language)
@@ -148,13 +148,5 @@ class BagOfWords(TfIdf):
     idf: ClassVar[bool] = False
 
 
-def _article(text: Readable) -> str:
-    """Keywords are sought before cleaning, but not in what a publisher appended and cleaning cut off."""
-    return text.original[: text.spans[-1][1]]
-
-
 def _keyword_feature(variable: Variable, texts: Sequence[str]) -> np.ndarray:
-    if not variable.keywords:
-        return np.zeros(len(texts))
-    pattern = keyword_pattern(variable.keywords)
-    return np.log1p([len(pattern.findall(text)) for text in texts])
+    return np.log1p(keyword_counts(variable.keywords, texts))

@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 from scipy import sparse
 
-from newscoder.text.words import stop_words
+from newscoder.text.words import folded, stop_words
 
 TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|\S")
 """A word, or one sign of punctuation."""
@@ -19,7 +19,7 @@ _LENGTH_BITS = np.uint64(3)
 
 
 @dataclass(frozen=True)
-class Counts:
+class TermCounts:
     terms: np.ndarray
     """In rising order."""
     matrix: sparse.csr_array
@@ -27,12 +27,12 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TermVocabulary:
     terms: np.ndarray
     idf: np.ndarray | None
     """None for plain counts."""
 
-    def features(self, counts: Counts) -> sparse.csr_array:
+    def features(self, counts: TermCounts) -> sparse.csr_array:
         places = np.searchsorted(self.terms, counts.terms)
         known = places < len(self.terms)
         known[known] = self.terms[places[known]] == counts.terms[known]
@@ -46,12 +46,11 @@ class Vocabulary:
         return features
 
 
-def count_terms(texts: Sequence[str], longest: int, drop_stops: bool, language: str) -> Counts:
+def count_terms(texts: Sequence[str], longest: int, drop_stops: bool, language: str) -> TermCounts:
     """Count n-grams of up to `longest` tokens, with or without stop words and punctuation."""
     numbers: dict[str, int] = {}
     by_text = [
-        [numbers.setdefault(token, len(numbers)) for token in TOKEN.findall(text.lower().replace("’", "'"))]
-        for text in texts
+        [numbers.setdefault(token, len(numbers)) for token in TOKEN.findall(folded(text))] for text in texts
     ]
     tokens = np.fromiter((number for text in by_text for number in text), dtype=np.int32)
     rows = np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, by_text)))
@@ -69,20 +68,20 @@ def count_terms(texts: Sequence[str], longest: int, drop_stops: bool, language: 
         grams = grams[:-1] * _MIXER + words[length:]
     terms, columns = np.unique(np.concatenate(found), return_inverse=True)
     places = np.concatenate(found_in), columns.astype(np.int32)
-    return Counts(terms, sparse.csr_array((np.ones(len(columns)), places), (len(texts), len(terms))))
+    return TermCounts(terms, sparse.csr_array((np.ones(len(columns)), places), (len(texts), len(terms))))
 
 
-class Frequencies:
+class TermFrequencies:
     """How common each term is in some texts. Every vocabulary of the search is a cut of this."""
 
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, counts: TermCounts) -> None:
         self.terms, self.texts = counts.terms, counts.matrix.shape[0]
         self.spread = np.bincount(counts.matrix.indices, minlength=len(self.terms))
         used = np.flatnonzero(self.spread)
         self.ranked = used[np.argsort(-counts.matrix.sum(axis=0)[used], kind="stable")]
 
-    def vocabulary(self, longest: int, limit: int | None, idf: bool) -> Vocabulary:
+    def vocabulary(self, longest: int, limit: int | None, idf: bool) -> TermVocabulary:
         """Take the `limit` commonest n-grams. The idf is smoothed as in scikit-learn."""
         columns = np.sort(self.ranked[self.terms[self.ranked] & _LENGTH_BITS <= longest][:limit])
         weights = np.log((1 + self.texts) / (1 + self.spread[columns])) + 1
-        return Vocabulary(self.terms[columns], weights.astype(np.float32) if idf else None)
+        return TermVocabulary(self.terms[columns], weights.astype(np.float32) if idf else None)

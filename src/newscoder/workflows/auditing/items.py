@@ -10,7 +10,7 @@ from newscoder.study.audit import SHORT_TEXT, Problem
 from newscoder.study.study import Study
 from newscoder.study.variable import NOT_CODED
 from newscoder.text.duplicates import duplicate_groups
-from newscoder.text.language import looks_english
+from newscoder.text.language import mostly_english
 
 _MISDECODED = re.compile("Ã[\xa0-\xbfŸ–œ„]|â€|\ufffd")
 
@@ -62,8 +62,7 @@ def poor_texts(study: Study, lengths: Sequence[int], language: str) -> Iterator[
             "A program once opened them in the wrong encoding. Export them again from the source, as UTF-8.",
             garbled,
         )
-    sample = study.texts[:: len(study.documents) // 200 + 1]
-    if language == "en" and 2 * sum(map(looks_english, sample)) < len(sample):
+    if language == "en" and not mostly_english(study.texts):
         advice = "Give their language, as in --language de, and train with a multilingual encoder."
         yield Problem("language", "Most texts do not look like English.", advice)
 

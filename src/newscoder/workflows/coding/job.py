@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +11,9 @@ import pyarrow as pa
 from newscoder.errors import NewscoderError, count, some
 from newscoder.files.coded_meta import meta_path, write_meta
 from newscoder.files.output import check_output, replacing
-from newscoder.files.sources import Sources, read_documents
+from newscoder.files.sources import Sources, listed, read_documents
 from newscoder.files.tables import check_table_path, write_table
-from newscoder.progress import log, task
+from newscoder.progress import filtering, log, task
 from newscoder.store.model_folder import fingerprint
 from newscoder.study.coded import CodedMeta
 from newscoder.study.options import ReadOptions
@@ -68,8 +68,8 @@ class Job:
         if is_submission(out):
             check_submission(self.layout)
         self._check_rows(0)
-        sources = self.source if isinstance(self.source, list | tuple) else [self.source]
-        if any(isinstance(one, str | Path) and Path(one).resolve() == out.resolve() for one in sources):
+        paths = [Path(one) for one in listed(self.source) if not isinstance(one, pd.DataFrame)]
+        if out.resolve() in map(Path.resolve, paths):
             raise NewscoderError(
                 f"{out} is also a source, and its texts would be lost. Choose another --out."
             )
@@ -148,8 +148,7 @@ class Job:
         )
 
 
-@contextmanager
-def _without_repeated_remarks() -> Iterator[None]:
+def _without_repeated_remarks() -> AbstractContextManager[None]:
     """Readers say the same on a second pass."""
     said = set()
 
@@ -158,8 +157,4 @@ def _without_repeated_remarks() -> Iterator[None]:
         said.add(record.getMessage())
         return new
 
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)
+    return filtering(is_new)

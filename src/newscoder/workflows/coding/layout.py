@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
-from newscoder.errors import NewscoderError, suggest
+from newscoder.errors import NewscoderError
 from newscoder.study.coded import Unit
+from newscoder.study.sheet import chosen
 from newscoder.study.variable import Variable
 from newscoder.systems.core import Core
 
@@ -67,11 +67,5 @@ class Layout:
 def choose_variables(model: Core, patterns: Sequence[str]) -> tuple[Variable, ...]:
     """Keep the variables that any name or pattern matches, in the model's order."""
     names = [variable.name for variable in model.variables]
-    chosen = set() if patterns else set(names)
-    for pattern in patterns:
-        key = pattern.casefold()
-        found = [name for name in names if name.casefold() == key or fnmatchcase(name.casefold(), key)]
-        if not found:
-            raise NewscoderError(f'The model has learned no variable "{pattern}". {suggest(pattern, names)}')
-        chosen.update(found)
-    return tuple(variable for variable in model.variables if variable.name in chosen)
+    kept = chosen(patterns, names, "The model") or names
+    return tuple(variable for variable in model.variables if variable.name in kept)

@@ -61,7 +61,7 @@ def code_shard(model: Core, layout: Layout, shard: Shard, context: Context) -> b
     texts = [shard.texts[owner][start:end] for owner, _, start, end in places.tolist()]
     filled = np.array([bool(text.strip()) for text in texts])
     readable = [text for text, keep in zip(texts, filled, strict=True) if keep]
-    predictions = model.predict(readable, context, evidence=layout.evidence) if readable else {}
+    predictions = model.predict(readable, context, evidence=layout.evidence)
 
     names = list(dict.fromkeys(name for row in shard.metadata for name in row))
     columns = {"id": _strings(shard.ids).take(owners)}
@@ -73,7 +73,7 @@ def code_shard(model: Core, layout: Layout, shard: Shard, context: Context) -> b
     among_readable = pa.array(filled.cumsum() - 1, mask=~filled)
     counts = {}
     for variable in layout.variables:
-        prediction = predictions[variable.name] if readable else _nothing(variable)
+        prediction = predictions[variable.name]
         counts[variable.name] = np.bincount(prediction.codes, minlength=len(variable.codes)).tolist()
         for name, column in _answers(variable, prediction, readable, layout).items():
             columns[name] = column.take(among_readable)
@@ -124,10 +124,6 @@ def _answers(
         spans = zip(texts, prediction.evidence or (), strict=True)
         columns[f"{name}_evidence"] = _strings([text[start:end] for text, (start, end) in spans])
     return columns
-
-
-def _nothing(variable: Variable) -> Prediction:
-    return Prediction(np.empty((0, len(variable.codes))), np.empty(0, dtype=int))
 
 
 def _cleaned_away(model: Core, texts: list[str]) -> int:

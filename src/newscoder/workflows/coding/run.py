@@ -1,6 +1,5 @@
 """Shards through a crew, in input order and in constant memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -64,11 +63,6 @@ class Run:
         alone = replace(self.context, threads=1)
         self.model.predict(["A first text."], alone, evidence=True)
         return local_workers(workers, self.model, self.layout, alone)
-
-
-def cores() -> int:
-    """Count the cores that this process may use, which in a batch job are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _until_broken(shards: Iterator[Shard], broken: list[NewscoderError]) -> Iterator[Shard]:

@@ -25,8 +25,8 @@ from newscoder.study.variable import NOT_CODED
 from newscoder.systems import make_system, system_class
 from newscoder.systems.part import Part, fit_part
 from newscoder.text.text import Text
-from newscoder.workflows.assess import training_set
 from newscoder.workflows.comparing.plan import Plan, Round
+from newscoder.workflows.training_set import training_set
 
 FORMAT = 1
 _CELL_NAME = re.compile(r"[0-9a-f]{16}|\.[0-9a-f]{16}\..+")

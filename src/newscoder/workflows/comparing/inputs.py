@@ -7,19 +7,18 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from newscoder.errors import NewscoderError, some
-from newscoder.files.sources import source_files
+from newscoder.files.sources import Sources, source_files
 from newscoder.files.tables import is_table, read_table
-from newscoder.files.tables.columns import find_column
 from newscoder.study.codebook import Codebook
+from newscoder.study.sheet import find_column
 from newscoder.study.study import Study
 from newscoder.study.variable import NOT_CODED, Variable, code_key
 from newscoder.workflows.load_study import CodebookLike, load_study, study_settings
 
-Coded: TypeAlias = Study | str | os.PathLike[str] | pd.DataFrame
+StudyLike: TypeAlias = Study | str | os.PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,11 @@ class Reader:
     """Reads further files with the study's own options."""
 
     variables: Sequence[Variable]
-    codes: Any
+    codes: Sources | None
     codebook: CodebookLike
     options: Mapping[str, Any]
 
-    def read(self, source: Coded) -> Study:
+    def read(self, source: StudyLike) -> Study:
         if isinstance(source, Study):
             return source
         source = source if isinstance(source, pd.DataFrame) else Path(source)
@@ -50,7 +49,9 @@ class Reader:
         return any(find_column(variable.name, headers) for variable in self.variables)
 
 
-def named_tests(test: Coded | Sequence[Coded] | Mapping[str, Coded] | None) -> dict[str, Coded]:
+def named_tests(
+    test: StudyLike | Sequence[StudyLike] | Mapping[str, StudyLike] | None,
+) -> dict[str, StudyLike]:
     """Call each file by its name, with as many folders as it takes to tell them apart."""
     if isinstance(test, Mapping):
         return {str(name): source for name, source in test.items()}
@@ -70,41 +71,21 @@ def with_shared_codes(study: Study, others: Mapping[str, Study]) -> tuple[Study,
     variables = list(study.variables)
     for name, other in others.items():
         variables = [_extended(variable, other, name) for variable in variables]
-    aligned = {}
-    for name, other in others.items():
-        targets = np.column_stack([_renumbered(variable, other) for variable in variables])
-        if (targets == NOT_CODED).all():
+    aligned = {name: other.recoded(variables) for name, other in others.items()}
+    for name, other in aligned.items():
+        if (other.targets == NOT_CODED).all():
             raise NewscoderError(
                 f"{name} has no human codes for {some(v.name for v in variables)}. Add their columns to it."
             )
-        aligned[name] = replace(other, variables=variables, targets=targets)
     return replace(study, variables=variables), aligned
 
 
-def _counterpart(variable: Variable, other: Study) -> Variable | None:
-    return next((own for own in other.variables if own.name.casefold() == variable.name.casefold()), None)
-
-
 def _extended(variable: Variable, other: Study, name: str) -> Variable:
-    if not (own := _counterpart(variable, other)):
-        return variable
     known = set(map(code_key, variable.codes))
-    new = [
-        code
-        for code, n in zip(own.codes, other.counts(own), strict=True)
-        if n and code_key(code) not in known
-    ]
+    new = [code for code in other.codes_in_use(variable) if code_key(code) not in known]
     if new and (variable.positive is not None or variable.level == "ordinal" or len(new) >= len(known)):
         raise NewscoderError(
             f"{name} has {some(new)} in {variable.name}, where the study has {some(variable.codes)}. "
             'Use the same codes in both, or name one that means "not coded" with --missing.'
         )
     return replace(variable, codes=(*variable.codes, *new))
-
-
-def _renumbered(variable: Variable, other: Study) -> np.ndarray:
-    if not (own := _counterpart(variable, other)):
-        return np.full(len(other.documents), NOT_CODED)
-    position = {code_key(code): place for place, code in enumerate(variable.codes)}
-    places = np.array([*(position.get(code_key(code), NOT_CODED) for code in own.codes), NOT_CODED])
-    return places[other.targets[:, other.variables.index(own)]]

@@ -18,7 +18,7 @@ _CHANCE = 0.01
 
 
 @dataclass(frozen=True)
-class Corpus:
+class TextMeasures:
     """What is measured of each scored text, once for all variables."""
 
     lengths: Sequence[int]
@@ -26,10 +26,10 @@ class Corpus:
     words: Sequence[set[str]]
 
 
-def corpus_of(texts: Sequence[str], rows: np.ndarray, trained_on: np.ndarray) -> Corpus:
+def measures_of(texts: Sequence[str], rows: np.ndarray, trained_on: np.ndarray) -> TextMeasures:
     known = {word for row in trained_on for word in words(texts[row].lower())}
     by_text = [words(texts[row].lower()) for row in rows]
-    return Corpus(
+    return TextMeasures(
         [len(own) for own in by_text],
         [sum(word not in known for word in own) / max(len(own), 1) for own in by_text],
         [set(own) - stop_words() for own in by_text],
@@ -37,13 +37,13 @@ def corpus_of(texts: Sequence[str], rows: np.ndarray, trained_on: np.ndarray) ->
 
 
 def analyse_mistakes(
-    variable: Variable, pieces: Sequence[tuple[Corpus, np.ndarray, np.ndarray]]
+    variable: Variable, pieces: Sequence[tuple[TextMeasures, np.ndarray, np.ndarray]]
 ) -> MistakeAnalysis:
-    """Take corpora, each with its human codes and the model's."""
-    corpora, humans, models = zip(*pieces, strict=True)
+    """Take sets of texts, each with its human codes and the model's."""
+    measured, humans, models = zip(*pieces, strict=True)
     human, model = np.concatenate(humans), np.concatenate(models)
     coded, wrong = human != NOT_CODED, human != model
-    texts = [own for corpus in corpora for own in corpus.words]
+    texts = [own for measures in measured for own in measures.words]
     codes = range(len(variable.codes)) if variable.positive_index is None else [variable.positive_index]
     typical = [
         TypicalWords(
@@ -54,8 +54,8 @@ def analyse_mistakes(
         for code in codes
     ]
     return MistakeAnalysis(
-        _bands(np.concatenate([corpus.lengths for corpus in corpora])[coded], wrong[coded]),
-        _bands(np.concatenate([corpus.unseen for corpus in corpora])[coded], wrong[coded]),
+        _bands(np.concatenate([measures.lengths for measures in measured])[coded], wrong[coded]),
+        _bands(np.concatenate([measures.unseen for measures in measured])[coded], wrong[coded]),
         [each for each in typical if each.false_alarms or each.misses],
     )
 

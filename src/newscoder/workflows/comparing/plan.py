@@ -9,7 +9,7 @@ from newscoder.errors import NewscoderError, count, some
 from newscoder.stats import splits
 from newscoder.study.study import Study
 from newscoder.study.variable import MIN_EXAMPLES, code_key
-from newscoder.workflows.assess import study_groups
+from newscoder.workflows.training_set import study_groups
 
 MAX_CONTEXTS = 50
 MAX_FOLDS = 20

@@ -12,7 +12,7 @@ from newscoder.study.scores import Scores, Verdict
 from newscoder.study.study import Study
 from newscoder.study.variable import MIN_EXAMPLES, NOT_CODED, Variable
 from newscoder.workflows.comparing.cells import Answer, Cells
-from newscoder.workflows.comparing.mistakes import Corpus, analyse_mistakes, corpus_of
+from newscoder.workflows.comparing.mistakes import TextMeasures, analyse_mistakes, measures_of
 from newscoder.workflows.comparing.plan import Plan
 
 
@@ -27,7 +27,7 @@ class _Trial:
     """For a foreign context, the rows that show what the same fit scores at home."""
     answers: Sequence[Sequence[Answer]]
     """By entrant, then by variable."""
-    corpus: Corpus | None = None
+    measures: TextMeasures | None = None
 
 
 def judge(entrants: Sequence[Entrant], winners: Mapping[str, Entrant], cells: Cells) -> list[Contest]:
@@ -58,11 +58,11 @@ def _trials(entrants: Sequence[Entrant], cells: Cells) -> list[_Trial]:
     trials = [_Trial("validation", None, plan.validation, None, main)]
     for name, rows in plan.tests.items():
         context, home = name if len(plan.tests) > 1 else None, None if rows is plan.test else plan.test
-        trials.append(_Trial("test", context, rows, home, main, corpus_of(texts, rows, plan.final.train)))
+        trials.append(_Trial("test", context, rows, home, main, measures_of(texts, rows, plan.final.train)))
     for name, journey in plan.journeys.items():
         answers = [cells.answers(entrant.recipe, [journey.round]) for entrant in entrants]
-        corpus = corpus_of(texts, journey.abroad, journey.train)
-        trials.append(_Trial("held-out", name, journey.abroad, journey.home, answers, corpus))
+        measures = measures_of(texts, journey.abroad, journey.train)
+        trials.append(_Trial("held-out", name, journey.abroad, journey.home, answers, measures))
     return trials
 
 
@@ -101,15 +101,15 @@ class _Referee:
 
     def mistakes(self, trials: Sequence[_Trial], winner: int) -> dict[str, MistakeAnalysis]:
         """Analyse each test by itself, and the held-out contexts together."""
-        pieces: dict[str, list[tuple[Corpus, np.ndarray, np.ndarray]]] = {}
+        pieces: dict[str, list[tuple[TextMeasures, np.ndarray, np.ndarray]]] = {}
         for trial in trials:
             answer = trial.answers[winner][self.column]
-            if trial.corpus and not answer.error:
+            if trial.measures and not answer.error:
                 name = (
                     "the held-out contexts" if trial.part == "held-out" else trial.context or "the test texts"
                 )
                 human = self.plan.pool.targets[trial.rows, self.column]
-                pieces.setdefault(name, []).append((trial.corpus, human, answer.codes[trial.rows]))
+                pieces.setdefault(name, []).append((trial.measures, human, answer.codes[trial.rows]))
         return {name: analyse_mistakes(self.variable, own) for name, own in pieces.items()}
 
     def _truth(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:

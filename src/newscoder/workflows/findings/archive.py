@@ -15,13 +15,13 @@ from newscoder.errors import NewscoderError, count, some
 from newscoder.files.coded_meta import read_meta
 from newscoder.files.sources import Source
 from newscoder.files.tables import read_table
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
 from newscoder.study.coded import CodedMeta
 from newscoder.study.document import id_key
 from newscoder.study.options import ReadOptions
 from newscoder.study.scores import Verdict
 from newscoder.study.settings import adapter
+from newscoder.study.sheet import find_column
 
 _CHANCE = re.compile(r"(.+?)_(?:confidence|p_.+)", re.IGNORECASE)
 _BATCHES_AT_ONCE = 20

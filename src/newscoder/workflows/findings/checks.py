@@ -7,17 +7,16 @@ from typing import Self
 import numpy as np
 
 from newscoder.errors import NewscoderError, count, some
-from newscoder.files.sources import Sources
-from newscoder.files.tables.columns import find_column
+from newscoder.files.sources import Sources, listed
 from newscoder.progress import log
 from newscoder.study.codes import with_codes
 from newscoder.study.options import StudyOptions
-from newscoder.study.sheet import ColumnNotes
+from newscoder.study.sheet import ColumnNotes, find_column
 from newscoder.study.variable import NOT_CODED, Variable, code_key
 from newscoder.workflows.findings.archive import Archive
 from newscoder.workflows.joining.column_codes import read_codes
 from newscoder.workflows.joining.pool import Pool, pool_sheets, with_coders
-from newscoder.workflows.joining.sheets import expanded, listed, read_sheets
+from newscoder.workflows.joining.sheets import expanded, read_sheets
 from newscoder.workflows.joining.votes import Votes
 
 

@@ -9,8 +9,6 @@ import pandas as pd
 from newscoder.errors import NewscoderError, count, some
 from newscoder.progress import log
 from newscoder.stats.sampling import pooled_weights
-from newscoder.study.codes import as_number
-from newscoder.study.variable import code_key
 from newscoder.workflows.findings.archive import Archive
 from newscoder.workflows.findings.checks import marked
 from newscoder.workflows.joining.pool import Pool
@@ -38,7 +36,7 @@ def read_design(pool: Pool, archive: Archive, totals: Sequence[int]) -> Design:
         {
             "sheet": pool.rows.index.get_level_values(0),
             "row": archive.find(pool.rows["id"]),
-            "weight": _stated_weights(pool),
+            "weight": pool.weights(),
             "ours": marked(pool, "validation"),
         }
     )
@@ -67,19 +65,6 @@ def read_design(pool: Pool, archive: Archive, totals: Sequence[int]) -> Design:
     for place in range(len(whole)):
         samples[place] = _with_earlier(samples[place], draws["row"].unique(), totals)
     return Design(pooled_weights(samples), *_described(len(samples), list(plain["sheet"].unique())))
-
-
-def _stated_weights(pool: Pool) -> np.ndarray:
-    weights = np.full(len(pool.rows), np.nan)
-    for row, cell in enumerate(pool.rows["sample_weight"].fillna("") if "sample_weight" in pool.rows else ()):
-        if code_key(cell) not in ("", "na"):
-            weights[row] = as_number(cell) or 0
-            if weights[row] <= 0:
-                raise NewscoderError(
-                    f'{pool.place(row)}: the sample_weight "{cell}" is no number above 0. Restore it from '
-                    "the sample."
-                )
-    return weights
 
 
 def _check_unweighted(pool: Pool, plain: pd.DataFrame, weighted_sheets: set[str]) -> None:

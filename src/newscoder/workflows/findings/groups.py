@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from newscoder.errors import NewscoderError, count, some, suggest
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
 from newscoder.study.codes import sorted_codes
 from newscoder.study.findings import Factor
+from newscoder.study.sheet import find_column
 from newscoder.study.variable import code_key
 from newscoder.workflows.findings.archive import Archive
 from newscoder.workflows.joining.conditions import meeting, parse_condition

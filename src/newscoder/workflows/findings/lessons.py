@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from newscoder.features.ngrams import count_kinds
+from newscoder.features.ngrams import count_ngrams
 from newscoder.stats.teaching import Doubts
 from newscoder.study.document import text_hash
 from newscoder.study.variable import Variable
@@ -51,6 +51,6 @@ def pick_for_training(
     if not fresh:
         return rows[:0], []
     rows, texts = rows[np.array(fresh) - len(done)], [texts[place] for place in fresh]
-    words, _ = count_kinds([text[:_OPENING] for text in texts])
+    words, _ = count_ngrams([text[:_OPENING] for text in texts])
     picked = doubts.most_instructive(rows, words, size)
     return rows[picked], [texts[place] for place in picked]

@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
-from newscoder.errors import NewscoderError, count, some, suggest
-from newscoder.files.tables.columns import find_column
+from newscoder.errors import NewscoderError, count, some
 from newscoder.progress import log
 from newscoder.study.codes import sorted_codes, with_codes
 from newscoder.study.document import RESERVED_COLUMNS
 from newscoder.study.options import StudyOptions
 from newscoder.study.prediction import Prediction
-from newscoder.study.sheet import column_key
+from newscoder.study.sheet import chosen, column_key, find_column
 from newscoder.study.variable import NOT_CODED, Variable, code_key
 from newscoder.workflows.findings.archive import Archive, variable_of
 
@@ -33,9 +31,9 @@ def choose_variables(
     columns = [column for column in archive.frame if column not in RESERVED_COLUMNS]
     if archive.meta:
         columns = [column for column in columns if _recorded(archive, column)]
-    excluded = {column for pattern in options.exclude for column in _matching(archive, pattern, columns)}
+    excluded = chosen(options.exclude, columns, archive.name)
     if options.variables:
-        matched = {column for pattern in options.variables for column in _matching(archive, pattern, columns)}
+        matched = chosen(options.variables, columns, archive.name)
         columns = [column for column in columns if column in matched]
     elif not archive.meta:
         scored = {variable_of(column, columns) for column in archive.chances}
@@ -99,13 +97,6 @@ def has_code(archive: Archive, variables: Sequence[Variable]) -> np.ndarray:
 def _recorded(archive: Archive, column: str) -> Variable | None:
     known = archive.meta.variables if archive.meta else ()
     return next((variable for variable in known if column_key(variable.name) == column_key(column)), None)
-
-
-def _matching(archive: Archive, pattern: str, columns: Sequence[str]) -> list[str]:
-    key = column_key(pattern)
-    if found := [c for c in columns if column_key(c) == key or fnmatchcase(column_key(c), key)]:
-        return found
-    raise NewscoderError(f'{archive.name} has no variable "{pattern}". {suggest(pattern, columns)}')
 
 
 def _variable(archive: Archive, column: str) -> Variable:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from newscoder.errors import NewscoderError, some
 from newscoder.study.codebook import Codebook
-from newscoder.study.codes import as_number, with_codes
+from newscoder.study.codes import with_codes
 from newscoder.study.document import RESERVED_COLUMNS, Document, id_key
 from newscoder.study.options import StudyOptions
 from newscoder.study.sheet import ColumnNotes, column_key
 from newscoder.study.study import Study, Summary
-from newscoder.study.variable import NOT_CODED, code_key
+from newscoder.study.variable import NOT_CODED
 from newscoder.workflows.joining.conditions import locate, meeting
 from newscoder.workflows.joining.groups import resolve_groups
 from newscoder.workflows.joining.pool import Pool, or_else, with_coders
@@ -80,7 +80,7 @@ def assemble(
             repeats=votes.repeats,
         ),
         votes.codings({column.variable.name: column.positions for column in columns}),
-        _weights(pool, table, keys),
+        _weights(replace(pool, rows=table), keys),
     )
     roles = [role for role in RESERVED_COLUMNS if role in table or (role == "text" and needs_texts)]
     lines = tuple(describe(study, roles, options, int((~meets).sum())))
@@ -115,16 +115,7 @@ def _with_metadata(documents: Sequence[Document], table: pd.DataFrame, variables
     ]
 
 
-def _weights(pool: Pool, table: pd.DataFrame, keys: Sequence[str]) -> np.ndarray | None:
-    if "sample_weight" not in table:
-        return None
-    weights: dict[str, float] = {}
-    for row, (key, cell) in enumerate(zip(pool.keys, table["sample_weight"].fillna(""), strict=True)):
-        if code_key(cell) in ("", "na"):
-            continue
-        if (weight := as_number(cell)) is None or weight <= 0:
-            raise NewscoderError(
-                f'{pool.place(row)}: the sample_weight "{cell}" is no number above 0. Correct it.'
-            )
-        weights.setdefault(key, weight)
-    return np.array([weights.get(key, 1.0) for key in keys]) if weights else None
+def _weights(pool: Pool, keys: Sequence[str]) -> np.ndarray | None:
+    """An item without a weight counts like the average one. At 1, the sampled items would drown it."""
+    weights = pd.Series(pool.weights(), pool.keys).groupby(level=0).first()[keys]
+    return weights.fillna(weights.mean()).to_numpy() if weights.notna().any() else None

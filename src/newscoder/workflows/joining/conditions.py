@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from newscoder.errors import NewscoderError, some, suggest
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
 from newscoder.study.options import ReadOptions
-from newscoder.study.sheet import column_key
+from newscoder.study.sheet import column_key, find_column
 from newscoder.study.variable import code_key
 
 _CONDITION = re.compile(r"([^=<>~]*[^=<>~!\s])\s*(!=|==?)(?![=<>])(.*)")

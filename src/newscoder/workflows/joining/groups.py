@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from newscoder.progress import log
 from newscoder.study.document import id_key
 
@@ -33,21 +35,13 @@ def _targets(label: str, known: Collection[str]) -> list[str]:
 def _components(
     keys: Sequence[str], ids: Sequence[str], targets: Sequence[list[str]], by_id: bool
 ) -> dict[str, str]:
-    parent: dict[str, str] = {}
-
-    def root(node: str) -> str:
-        while parent.setdefault(node, node) != node:
-            parent[node] = parent[parent[node]]
-            node = parent[node]
-        return node
-
+    linked = DisjointSet(keys)
     for key, labels in zip(keys, targets, strict=True):
         for label in labels:
-            parent[root(key)] = root(
-                id_key(label) if by_id else f" {id_key(label)}"
-            )  # no key starts with a space
-    names: dict[str, str] = {}
+            linked.add(node := id_key(label) if by_id else ("name", id_key(label)))
+            linked.merge(key, node)
+    names: dict[object, str] = {}
     for key, labels in zip(keys, targets, strict=True):
         if labels:
-            names.setdefault(root(key), labels[0])
-    return {key: names.setdefault(root(key), name.strip()) for key, name in zip(keys, ids, strict=True)}
+            names.setdefault(linked[key], labels[0])
+    return {key: names.setdefault(linked[key], name.strip()) for key, name in zip(keys, ids, strict=True)}

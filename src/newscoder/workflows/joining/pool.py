@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from newscoder.errors import NewscoderError, count, some, suggest
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
+from newscoder.study.codes import as_number
 from newscoder.study.document import id_key
-from newscoder.study.sheet import ColumnNotes, Sheet, column_key
+from newscoder.study.sheet import ColumnNotes, Sheet, column_key, find_column
+from newscoder.study.variable import code_key
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,21 @@ class Pool:
     def is_sample(self) -> bool:
         """Whether every sheet was written by `sample`."""
         return "sample_purpose" in self.rows and bool(self.rows["sample_purpose"].notna().all())
+
+    def weights(self) -> np.ndarray:
+        """Give each row's `sample_weight`, or NaN."""
+        weights = np.full(len(self.rows), np.nan)
+        for row, cell in enumerate(
+            self.rows["sample_weight"].fillna("") if "sample_weight" in self.rows else ()
+        ):
+            if code_key(cell) not in ("", "na"):
+                weights[row] = as_number(cell) or 0
+                if weights[row] <= 0:
+                    raise NewscoderError(
+                        f'{self.place(row)}: the sample_weight "{cell}" is no number above 0. '
+                        "Restore it from the sample."
+                    )
+        return weights
 
     def keep(self, wanted: Iterable[bool]) -> Self:
         return replace(self, rows=self.rows.loc[list(wanted)])

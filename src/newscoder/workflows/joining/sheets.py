@@ -1,25 +1,17 @@
 """Read the sheets that a user names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from newscoder.errors import NewscoderError
-from newscoder.files.sources import Source, Sources, read_documents, source_files
+from newscoder.files.sources import Source, documents_of, source_files
 from newscoder.files.tables import read_sheet
 from newscoder.progress import log
-from newscoder.study.document import Document
 from newscoder.study.options import ReadOptions
 from newscoder.study.sheet import Sheet
-
-
-def listed(sources: Sources | None) -> list[Source]:
-    if sources is None:
-        return []
-    return [sources] if isinstance(sources, str | Path | pd.DataFrame) else list(sources)
 
 
 def expanded(sources: Iterable[Source], ignore: Iterable[Path] = ()) -> Iterator[Path | pd.DataFrame]:
@@ -33,10 +25,6 @@ def expanded(sources: Iterable[Source], ignore: Iterable[Path] = ()) -> Iterator
             if (real := path.resolve()) not in seen:
                 seen.add(real)
                 yield path
-
-
-def documents_of(sources: Sources, options: ReadOptions, ignore: Sequence[Path] = ()) -> Iterator[Document]:
-    return chain.from_iterable(read_documents(sources, options, ignore))
 
 
 def read_sheets(

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
 from newscoder.errors import NewscoderError, some, suggest
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
 from newscoder.study.codebook import Codebook
 from newscoder.study.codes import as_number
 from newscoder.study.document import RESERVED_COLUMNS
 from newscoder.study.options import StudyOptions
-from newscoder.study.sheet import ColumnNotes, column_key
+from newscoder.study.sheet import ColumnNotes, column_key, find_column, matching
 from newscoder.study.variable import NOT_CODED, Variable
 from newscoder.workflows.joining.column_codes import CodedColumn, check_against_codebook, read_codes
 from newscoder.workflows.joining.pool import Pool
@@ -63,7 +61,7 @@ def _select(pool: Pool, columns: Sequence[str], patterns: Sequence[str]) -> tupl
     for pattern in patterns:
         if column := find_column(pattern, columns):
             named.add(column)
-        elif found := [column for column in columns if fnmatchcase(column_key(column), column_key(pattern))]:
+        elif found := matching(pattern, columns):
             matched.update(found)
         elif column_key(pattern) in RESERVED_COLUMNS and column_key(pattern) in pool.rows:
             raise NewscoderError(

@@ -1,52 +1,30 @@
-"""From a study to what systems learn from, and from their predictions to a report and a model."""
+"""From predictions to a report, and from a report and its parts to a model."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from newscoder.stats.agreement import coder_agreement
 from newscoder.stats.metrics import score
 from newscoder.study.context import Context
 from newscoder.study.document import text_hash
 from newscoder.study.prediction import Prediction
-from newscoder.study.recipe import Cleaning
 from newscoder.study.report import Mistake, Report, VariableReport
 from newscoder.study.scores import Agreement, Scores, Verdict
 from newscoder.study.study import Study
-from newscoder.study.training import TrainingLog, TrainingSet
+from newscoder.study.training import TrainingLog
 from newscoder.study.variable import NOT_CODED, Variable
 from newscoder.systems.core import Core
 from newscoder.systems.part import Part
-from newscoder.text.duplicates import duplicate_groups
 from newscoder.text.profile import profile_texts
 from newscoder.text.text import Text
-from newscoder.workflows.cautions import notes_on
-from newscoder.workflows.methods import methods_paragraph
+from newscoder.workflows.assessing.cautions import notes_on
+from newscoder.workflows.assessing.methods import methods_paragraph
+from newscoder.workflows.assessing.weighty_words import weighty_words
 from newscoder.workflows.model import Model
-from newscoder.workflows.weighty_words import weighty_words
 
 _MISTAKES = 6
-
-
-def study_groups(study: Study) -> np.ndarray:
-    """Number the rows so that copies of a story, and rows of one `group`, share a number."""
-    size = len(study.documents)
-    first_of: dict[str, int] = {}
-    named = [
-        first_of.setdefault(group, row) if (group := document.meta.get("group")) else row
-        for row, document in enumerate(study.documents)
-    ]
-    partners = np.r_[named, duplicate_groups(study.texts)].astype(int)
-    links = sparse.coo_array((np.ones(2 * size), (np.tile(np.arange(size), 2), partners)), (size, size))
-    return np.asarray(connected_components(links, directed=False)[1])
-
-
-def training_set(study: Study, cleaning: Cleaning, groups: np.ndarray) -> TrainingSet:
-    texts = [Text(text, cleaning) for text in study.texts]
-    return TrainingSet(texts, study.variables, study.targets, groups, np.full(len(texts), -1))
 
 
 def build_report(
@@ -57,7 +35,7 @@ def build_report(
     kind: Literal["train", "evaluate", "compare"],
     method: str,
     context: Context,
-    groups: np.ndarray | None = None,
+    groups: np.ndarray,
     folds: np.ndarray | None = None,
     by: str | None = None,
     quotes: bool = True,
@@ -67,7 +45,6 @@ def build_report(
 
     `method` ends the sentence "Reliability was measured ...". A variable without predictions was skipped.
     """
-    groups = study_groups(study) if groups is None else groups
     part_of = {variable.name: part for part in parts for variable in part.variables}
     words = weighty_words(study, parts, predictions, context)
     subsets = np.array(study.column(by)) if by else np.array([])
@@ -109,10 +86,10 @@ def build_report(
     return Report(kind, entries, methods, study.summary, warnings, by, _rows(study, predictions, folds))
 
 
-def build_model(study: Study, parts: Sequence[Part], report: Report) -> Model:
+def build_model(study: Study, groups: np.ndarray, parts: Sequence[Part], report: Report) -> Model:
     """Join parts with their report. `study` holds the documents that they were trained on."""
     scores = {name: entry.scores for name, entry in report.variables.items()}
-    profile = profile_texts(study.texts, study_groups(study)) if study.documents else None
+    profile = profile_texts(study.texts, groups) if study.documents else None
     return Model(Core(parts, scores, frozenset(map(text_hash, study.texts)), profile), report)
 
 

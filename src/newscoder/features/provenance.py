@@ -7,7 +7,7 @@ from newscoder.errors import NewscoderError
 
 
 @dataclass(frozen=True)
-class Source:
+class Provenance:
     name: str
     """A full path, or a name on Hugging Face."""
     checksum: str
@@ -24,7 +24,7 @@ class Source:
             f"Put it back, or run this from a folder that holds {saved.name}."
         )
 
-    def confirm(self, found: "Source") -> None:
+    def confirm(self, found: "Provenance") -> None:
         if found.checksum != self.checksum:
             raise NewscoderError(
                 f"The model was trained with a different {found.name}: it has changed since. "

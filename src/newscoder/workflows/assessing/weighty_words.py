@@ -22,9 +22,8 @@ def weighty_words(
     study: Study, parts: Sequence[Part], predictions: Mapping[str, Prediction], context: Context
 ) -> dict[str, dict[str, list[str]]]:
     """Shortlist the words typical of the texts that got a code, and rank each by the answer to it alone."""
-    # The sentinel keeps the vocabulary from being empty.
     counter = CountVectorizer(analyzer=lambda text: {word for word in words(text.lower()) if word.isalpha()})
-    present = counter.fit_transform([*study.texts, "a"])[:-1]
+    present = counter.fit_transform([*study.texts, "a"])[:-1]  # an empty vocabulary would be an error
     vocabulary, totals = counter.get_feature_names_out(), np.asarray(present.sum(axis=0)).ravel()
     found: dict[str, dict[str, list[str]]] = {}
     for part in (part for part in parts if system_class(part.recipe.system).learns):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newscoder.errors import count, some
+from newscoder.errors import count
 from newscoder.features.encoder import MULTILINGUAL_ENCODER
 from newscoder.study.recipe import Recipe
 from newscoder.study.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA, Agreement, Scores, Verdict, verdict
@@ -10,7 +10,7 @@ from newscoder.study.study import Study
 from newscoder.study.training import TrainingSet
 from newscoder.study.variable import MIN_EXAMPLES, Variable
 from newscoder.study.wording import figure
-from newscoder.text.language import looks_english
+from newscoder.text.language import mostly_english
 
 
 def notes_on(variable: Variable, scores: Scores, counts: np.ndarray, people: Agreement | None) -> list[str]:
@@ -54,24 +54,14 @@ def _listed(tally: dict[str, int]) -> str:
     return ", ".join(f"code {code} with {count(n, 'example')}" for code, n in tally.items()) or "no codes"
 
 
-def training_warnings(study: Study, usable: Study, recipe: Recipe, data: TrainingSet) -> list[str]:
+def training_warnings(study: Study, recipe: Recipe, data: TrainingSet) -> list[str]:
     warnings = picked_rows_warning(study, "training") + picked_rows_warning(study, "validation")
-    if skipped := [variable.name for variable in study.variables if variable not in usable.variables]:
-        warnings.append(
-            f"Skipped for too few examples: {some(skipped, 30)}. "
-            f"A variable needs {MIN_EXAMPLES} of each of two codes."
-        )
     if recipe.cleaning.level != "none" and (empty := sum(not text.content for text in data.texts)):
         warnings.append(
             f"Cleaning leaves {count(empty, 'text')} empty. The model has nothing to go on there."
         )
-    sample = study.texts[:: len(study.texts) // 200 + 1]
-    joined = [
-        " ".join(sample[start : start + 5]) for start in range(0, len(sample), 5)
-    ]  # headlines say little
-    if 2 * sum(map(looks_english, joined)) < len(joined) and (
-        recipe.cleaning.language == "en" or recipe.system in ("auto", "best")
-    ):
+    expects_english = recipe.cleaning.language == "en" or recipe.system in ("auto", "best")
+    if expects_english and not mostly_english(study.texts):
         warnings.append(
             "These texts do not look English. Name their language, as in --language de, and take an encoder "
             f"that knows it: --system auto:{MULTILINGUAL_ENCODER}"

@@ -10,12 +10,11 @@ import pandas as pd
 
 from newscoder.errors import NewscoderError, count, some, suggest
 from newscoder.files.tables import read_sheet
-from newscoder.files.tables.columns import find_column
 from newscoder.progress import log
 from newscoder.study.document import id_key
 from newscoder.study.options import ReadOptions
 from newscoder.study.recipe import Cleaning
-from newscoder.study.sheet import ColumnNotes, Sheet
+from newscoder.study.sheet import ColumnNotes, Sheet, find_column
 from newscoder.study.study import Study
 from newscoder.study.training import CodedSentences
 from newscoder.study.variable import NOT_CODED, Variable

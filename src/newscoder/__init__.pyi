@@ -1,0 +1,15 @@
+from .errors import NewscoderError as NewscoderError
+from .version import __version__ as __version__
+from .workflows.agreement import agreement as agreement
+from .workflows.audit import audit as audit
+from .workflows.check import check as check
+from .workflows.code import code as code
+from .workflows.compare import compare as compare
+from .workflows.estimate import estimate as estimate
+from .workflows.evaluate import evaluate as evaluate
+from .workflows.load_study import load_study as load_study
+from .workflows.model import Model as Model
+from .workflows.model import load_model as load_model
+from .workflows.read import read as read
+from .workflows.sample import sample as sample
+from .workflows.train import train as train
