@@ -27,7 +27,7 @@ from newscoder.systems.svm.search import Grid
 from newscoder.systems.svm.terms import TOKEN
 from newscoder.text.text import Text
 from newscoder.text.words import stop_words
-from newscoder.workflows.assess import study_groups, training_set
+from newscoder.workflows.training_set import study_groups, training_set
 
 METHODS = ("none", "weights", "oversample", "undersample", "smote", "synonyms", "backtranslate")
 RAREST, RARE = ["frame8", "frame1"], ["frame4", "frame9"]
@@ -113,26 +113,23 @@ def random(seeds=10, variables=40):
 
 
 def rare(*systems):
-    """Score every method by 5-fold cross-validation. Back translation is slow, and gets two codes of four."""
+    """Score every method by 5-fold cross-validation."""
     for system in systems or ("fast", "tfidf"):
-        results = pd.concat(
-            newscoder.compare(
-                study_of("gun-frames", variables=variables),
-                system=system,
-                balance=methods,
-                keywords="off",
-                settings={"backtranslate": PIVOTS},
-                folds=5,
-                test=DATA / "gun-frames" / "test.csv",
-            ).to_frame()
-            for variables, methods in ((RAREST, METHODS), (RARE, METHODS[:-1]))
-        ).query("part == 'validation'")
-        table = results.pivot(index="balance", columns="variable", values="f1")[RAREST + RARE]
-        table["mean"] = table.mean(axis=1, skipna=False)
-        print_table([system, *table.columns], table.loc[list(METHODS)].itertuples())
-        print(
-            f"Paired 95% intervals reach about {(results.lead_high - results.lead_low).median() / 2:.3f}.\n"
+        comparison = newscoder.compare(
+            study_of("gun-frames", variables=RAREST + RARE),
+            system=system,
+            balance=METHODS,
+            keywords="off",
+            settings={"backtranslate": PIVOTS},
+            folds=5,
+            test=DATA / "gun-frames" / "test.csv",
         )
+        results = comparison.to_frame().query("part == 'validation'")
+        table = results.pivot(index="balance", columns="variable", values="f1")[RAREST + RARE]
+        table["mean"] = table.mean(axis=1)
+        print_table([system, *table.columns], table.loc[list(METHODS)].itertuples())
+        reach = ((results.lead_high - results.lead_low) / 2).groupby(results.variable).median()
+        print_table(["variable", "reach of a paired 95% interval"], reach.items())
 
 
 def travel(system="fast"):

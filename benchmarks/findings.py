@@ -26,7 +26,7 @@ from newscoder.study.recipe import Cleaning, Recipe
 from newscoder.study.scores import Verdict
 from newscoder.study.variable import NOT_CODED
 from newscoder.systems.part import fit_part
-from newscoder.workflows.assess import study_groups, training_set
+from newscoder.workflows.training_set import study_groups, training_set
 
 ARCHIVE = 20_000
 SIZES = (100, 300)

@@ -19,7 +19,7 @@ from newscoder.study.recipe import Cleaning, Recipe
 from newscoder.study.training import TrainingSet
 from newscoder.systems.part import fit_part
 from newscoder.text.text import Text
-from newscoder.workflows.assess import study_groups
+from newscoder.workflows.training_set import study_groups
 
 NAMES = re.compile(r"(?<=[\w,;] )[A-Z][\w’']+(?: [A-Z][\w’']+)*")
 

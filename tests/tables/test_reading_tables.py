@@ -240,6 +240,13 @@ def test_worksheet_can_be_chosen(workbook):
         read_sheet(workbook, ReadOptions(worksheet="Ana"))
 
 
+def test_without_a_known_column_the_fullest_worksheet_is_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Read me": ["One row for each item."]}).to_excel(book, sheet_name="Info", index=False)
+        pd.DataFrame({"item": ["a", "b"], "tone": [1, 2]}).to_excel(book, sheet_name="Codes", index=False)
+    assert read_sheet(tmp_path / "t.xlsx", ReadOptions()).frame.columns.tolist() == ["item", "tone"]
+
+
 def test_ods_is_read(tmp_path):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="12"/>'

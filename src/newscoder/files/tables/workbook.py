@@ -48,7 +48,7 @@ def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Iterato
 
 
 def _worksheet(path: Path, book: CalamineWorkbook, options: ReadOptions) -> str:
-    """Take the one asked for, or else the first with ids or texts: instructions often come before it."""
+    """Take the one asked for, else the first with ids or texts, else the fullest: notes often come first."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or book.sheet_names
     if options.worksheet:
@@ -63,7 +63,8 @@ def _worksheet(path: Path, book: CalamineWorkbook, options: ReadOptions) -> str:
         return shown[0]
     heads = {name: head for name in shown if (head := list(_rows(book, name, SEARCHED_ROWS)))}
     tables = [name for name, head in heads.items() if any(names_a_column(row, options) for _, row in head)]
-    chosen, *rivals = tables or list(heads) or shown[:1]
+    fullest = sorted(heads, key=lambda name: -sum(bool(cell) for _, row in heads[name] for cell in row))
+    chosen, *rivals = tables or fullest or shown[:1]
     if others := [name for name in heads if name != chosen]:
         (log.warning if rivals else log.info)(
             f'{path}: the worksheet "{chosen}" is read, and not {some(others)}. Choose with --worksheet.'
