@@ -58,7 +58,8 @@ def _article(page: lxml.html.HtmlElement, name: str) -> Document:
         page,
         with_metadata=True,
         include_comments=False,
-        date_extraction_params={"extensive_search": False, "original_date": True},  # guess no date
+        # No date is guessed from the running text.
+        date_extraction_params={"extensive_search": False, "original_date": True, "max_date": None},
     )
     if not isinstance(found, trafilatura.settings.Document) or not found.text:
         raise UnreadableError(_NO_ARTICLE)

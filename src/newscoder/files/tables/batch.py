@@ -45,7 +45,7 @@ def cell_text(value: Any) -> str:
         # Half an emoji, as in a shortened post, can be neither written nor tokenised.
         return str(value) if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, float | np.floating):
-        return "" if value != value else str(int(value) if value.is_integer() else value)
+        return "" if value != value else _number_text(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
         plain = value.tolist() if isinstance(value, np.ndarray) else value
         return cell_text(json.dumps(plain, ensure_ascii=False, default=str)) if len(plain) else ""
@@ -56,12 +56,19 @@ def cell_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def _number_text(number: float | np.floating) -> str:
+    return str(int(number) if number.is_integer() else number)
+
+
 def column_texts(cells: pd.Series, finish: Callable[[str], str] = str) -> list[str]:
     """Spell a whole column, each distinct value once: codes and rounded probabilities recur."""
     if cells.dtype == object or not isinstance(cells.dtype, np.dtype | pd.StringDtype):
         return [finish(cell_text(value)) for value in cells.tolist()]  # it may hold lists, or both 1 and True
     positions, distinct = pd.factorize(cells)
-    texts = [finish(cell_text(value)) for value in distinct.tolist()]
+    if cells.dtype.kind == "f":  # most cells of a coded archive, and no format has to escape one
+        texts = list(map(_number_text, distinct.tolist()))
+    else:
+        texts = [finish(cell_text(value)) for value in distinct.tolist()]
     return np.array([*texts, ""], dtype=object)[positions].tolist()
 
 

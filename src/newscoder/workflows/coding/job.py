@@ -29,6 +29,7 @@ from newscoder.workflows.coding.survey import Survey
 
 SLOW = 200_000
 """Characters a second. Beside a slower model, reading the archive twice costs next to nothing."""
+_BYTES_AT_ONCE = 4_000_000
 
 
 class Job:
@@ -124,7 +125,7 @@ class Job:
         if renamed := [f"{old} as {new}" for old, new in names.items() if old != new]:
             log.info("Columns of the source that are named like the model's are kept: %s.", some(renamed))
         with task("Writing", self.tally.rows) as advance:
-            for table in map(table_of, shards):
+            for table in _joined(map(table_of, shards)):
                 found = dict(zip(table.column_names, table.columns, strict=True))
                 blank = pa.repeat(pa.scalar("", pa.large_string()), len(table))
                 columns = {name: found[name] for name in self.layout.leading}
@@ -146,6 +147,17 @@ class Job:
             trained_ids=tuple(self.tally.trained_ids),
             training_hashes=tuple(sorted(self.model.training_hashes)),
         )
+
+
+def _joined(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Join shards that have the same columns. Writing uses one core, and is quicker for many rows at once."""
+    alike: list[pa.Table] = []
+    for table in tables:
+        if alike and (table.schema != alike[0].schema or sum(t.nbytes for t in alike) > _BYTES_AT_ONCE):
+            yield pa.concat_tables(alike)
+            alike = []
+        alike.append(table)
+    yield pa.concat_tables(alike)
 
 
 def _without_repeated_remarks() -> AbstractContextManager[None]:
