@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
@@ -44,7 +44,6 @@ class Bench:
 
     folder: Path
     scale: float
-    costs: dict[tuple[int, int], Cost] = field(default_factory=dict)
 
     def size(self, documents: int) -> int:
         return max(round(documents * self.scale), 4)
@@ -91,9 +90,7 @@ class Bench:
         return run_cold(*NEWSCODER, "code", model, archive, "--out", out, "--force", *flags)
 
     def fast(self, documents: int, workers: int) -> Cost:
-        if (key := (documents, workers)) not in self.costs:
-            self.costs[key] = self.code(self.model("fast"), self.archive(documents), "--workers", workers)
-        return self.costs[key]
+        return self.code(self.model("fast"), self.archive(documents), "--workers", workers)
 
     def peer(self, name: str, model: object, archive: Path) -> Cost:
         return run_cold(*PEER, name, model, archive, self.folder / "peer.out")
@@ -137,7 +134,9 @@ def growth(bench: Bench) -> Iterator[Row]:
 
 
 def workers(bench: Bench) -> Iterator[Row]:
-    one, two = (bench.fast(10 * bench.size(8000), workers=number).seconds for number in (1, 2))
+    """One run varies by a tenth on a shared machine, so the two take turns, and their medians count."""
+    turns = [[bench.fast(10 * bench.size(8000), number).seconds for number in (1, 2)] for _ in range(3)]
+    one, two = np.median(turns, axis=0)
     yield f"two workers ({two:.0f} s) against one ({one:.0f} s), `fast`", times(one / two), "1.7"
 
 

@@ -34,6 +34,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""Otherwise glibc gives each shard's arrays back to the kernel, which must clear them for the next."""
 _LOST = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -87,11 +89,12 @@ class Workers:
         return answer
 
     def _start(self) -> subprocess.Popen[bytes]:
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env={**_KEEP_FREED_MEMORY, **os.environ, **_ONE_THREAD, "PYTHONPATH": path},
             # Ctrl-C is for the parent alone.
             process_group=None if os.name == "nt" else 0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
