@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from newscoder.cli.command import as_command
+from newscoder.cli.flags import switch
 from newscoder.version import __version__
 
 COMMANDS = (
@@ -26,9 +27,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, switch("--version", "Show the version.", callback=_show_version)] = False,
 ) -> None:
     """Learn a coding sheet for news texts, see how reliable each variable is, and code an archive.
 

@@ -15,7 +15,7 @@ from newscoder.study.wording import figure, percent, with_interval
 def agreement(
     sheets: Annotated[
         list[str],
-        Argument(metavar="SHEET...", help="One sheet with a column of coders, or a sheet from each."),
+        Argument(metavar="SHEET", help="One sheet with a column of coders, or a sheet from each."),
     ],
     flags: SheetFlags,
     out: Annotated[

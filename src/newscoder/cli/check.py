@@ -14,7 +14,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 from newscoder.cli.command import Outcome
-from newscoder.cli.flags import Force, ReadFlags
+from newscoder.cli.flags import Force, ReadFlags, switch
 from newscoder.cli.terminal import command_line, table
 from newscoder.errors import count
 from newscoder.files.output import check_output, replacing
@@ -26,20 +26,22 @@ Guidelines = Annotated[str, Option(metavar="NAME|FILE", help="A shipped pack of 
 TrainedModel = Annotated[
     Path | None, Option("--model", metavar="MODEL", help="Add the variables of a trained model.")
 ]
-Region = Annotated[str | None, Option(help="Whose helpline to suggest, such as us, ca, uk, ie, au or in.")]
+Region = Annotated[
+    str | None, Option(metavar="CODE", help="Whose helpline to suggest, such as us, ca, uk, ie, au or in.")
+]
 
 _COLOURS = {"avoid": "red", "consider": "yellow", "good": "green", "missing": "magenta"}
 
 
 def check(
     drafts: Annotated[
-        list[str] | None, Argument(metavar="DRAFT...", help="Files, folders or globs. - is standard input.")
+        list[str] | None, Argument(metavar="DRAFT", help="Files, folders or globs. - is standard input.")
     ] = None,
     *,
     guidelines: Guidelines = "suicide-reporting",
     model: TrainedModel = None,
     region: Region = None,
-    strict: Annotated[bool, Option("--strict", help="Exit with 1 if there is something to avoid.")] = False,
+    strict: Annotated[bool, switch("--strict", "Exit with 1 if there is something to avoid.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a table with a row per article.")] = None,
     copy_guidelines: Annotated[
         Path | None, Option(metavar="FILE", help="Copy the pack to a file for editing, and check nothing.")

@@ -5,7 +5,7 @@ from rich.console import RenderableType
 from typer import Option
 
 from newscoder.cli.command import Outcome
-from newscoder.cli.flags import Device, Force, ModelFolder, ReadFlags, Sources
+from newscoder.cli.flags import Device, Force, ModelFolder, ReadFlags, Sources, switch
 from newscoder.cli.terminal import command_line, table
 from newscoder.errors import count, some
 from newscoder.study.context import cores
@@ -29,12 +29,10 @@ def code(
         ),
     ] = None,
     evidence: Annotated[
-        bool, Option("--evidence", help="Add the sentence that speaks most for each code.")
+        bool, switch("--evidence", "Add the sentence that speaks most for each code.")
     ] = False,
-    probabilities: Annotated[
-        bool, Option("--probabilities", help="Add the probability of every code.")
-    ] = False,
-    with_text: Annotated[bool, Option("--with-text", help="Add the texts.")] = False,
+    probabilities: Annotated[bool, switch("--probabilities", "Add the probability of every code.")] = False,
+    with_text: Annotated[bool, switch("--with-text", "Add the texts.")] = False,
     unit: Annotated[Literal["document", "sentence"], Option(help="What a row stands for.")] = "document",
     workers: Annotated[
         int | None, Option(min=1, metavar="N", help="How many cores to use. By default, all.")

@@ -13,10 +13,11 @@ from typing import Annotated, Any
 import typer
 from rich.console import RenderableType
 
+from newscoder.cli.flags import switch
 from newscoder.cli.terminal import make_console, reporting
 from newscoder.errors import NewscoderError
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the summary.")]
+Json = Annotated[bool, switch("--json", "Print one JSON object instead of the summary.")]
 
 
 @dataclass(frozen=True)

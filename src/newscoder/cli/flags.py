@@ -6,18 +6,28 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-Sources = Annotated[list[str], Argument(metavar="SOURCE...", help="Files, folders or globs with the texts.")]
+
+def switch(name: str, help: str, **settings: Any) -> Any:
+    """A flag that takes no value. Without a metavar, Typer's help would show one."""
+    return Option(name, metavar="", help=help, **settings)
+
+
+Sources = Annotated[list[str], Argument(metavar="SOURCE", help="Files, folders or globs with the texts.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder written by train or compare.")]
-Force = Annotated[bool, Option("--force", help="Replace an output that exists.")]
-Seed = Annotated[int, Option(min=0, max=2**31, help="The same input and seed give the same result.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps. auto takes a GPU if there is one.")]
+Force = Annotated[bool, switch("--force", "Replace an output that exists.")]
+Seed = Annotated[
+    int, Option(min=0, max=2**31, metavar="N", help="The same input and seed give the same result.")
+]
+Device = Annotated[
+    str, Option(metavar="NAME", help="auto, cpu, cuda or mps. auto takes a GPU if there is one.")
+]
 Language = Annotated[
     str | None, Option(metavar="CODE", help="The texts' language, such as de. The default is en.")
 ]
 Sentences = Annotated[
     str | None, Option(metavar="FILE", help="Codes for single sentences, for the system multitask.")
 ]
-Quotes = Annotated[bool, Option(help="Quote sentences of the texts in the report.")]
+Quotes = Annotated[bool, switch("--quotes/--no-quotes", "Quote sentences of the texts in the report.")]
 Sheets = Annotated[
     list[str] | None,
     Option("--codes", metavar="SHEET", help="A sheet of human codes, joined to the texts by id. Repeatable."),
@@ -61,7 +71,12 @@ class ReadFlags(TableFlags):
     ] = None
     metadata: Annotated[str | None, _reading("FILE", "A table of more columns, joined by id.")] = None
     skip_unreadable: Annotated[
-        bool, _reading("", "Leave out files that cannot be read, and list them.", "--skip-unreadable")
+        bool,
+        switch(
+            "--skip-unreadable",
+            "Leave out files that cannot be read, and list them.",
+            rich_help_panel="Reading files",
+        ),
     ] = False
 
 

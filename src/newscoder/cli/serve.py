@@ -12,7 +12,7 @@ from newscoder.errors import require_extra
 def serve(
     guidelines: Guidelines = "suicide-reporting",
     model: TrainedModel = None,
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
     region: Region = None,
 ) -> Outcome:
     """Open a page on this machine that checks a draft as you type. Stop it with Ctrl+C."""

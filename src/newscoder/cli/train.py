@@ -17,7 +17,7 @@ def train(
     study: StudyFlags,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder for the model and its report.")],
     sources: Annotated[
-        list[str] | None, Argument(metavar="SOURCE...", help="Files, folders or globs with the texts.")
+        list[str] | None, Argument(metavar="SOURCE", help="Files, folders or globs with the texts.")
     ] = None,
     system: Annotated[str | None, Option(metavar="NAME[:MODEL]", help=_SYSTEMS)] = None,
     balance: Annotated[
