@@ -38,8 +38,6 @@ class Cell:
     settings: tuple = ()
     few: bool = False
     """Learn only ARREST, from 60 articles with the code and 190 without."""
-    sample: tuple[int, ...] = ()
-    """Test rows to draw of each code, where all take too long. They are weighted back to the test set."""
 
 
 NETWORKS = ("cnn", "bigru", "multitask")
@@ -51,8 +49,6 @@ CELLS = {
     "finetune": Cell(
         "protest-sentences", f"finetune:{DISTILBERT}", settings=(("epochs", 3), ("learning_rate", 4e-5))
     ),
-    "zeroshot-sentences-sample": Cell("protest-sentences", "zeroshot", sample=(110, 50)),
-    "zeroshot-documents-sample": Cell("protest-documents", "zeroshot", sample=(60, 25)),
     "zeroshot-sentences": Cell("protest-sentences", "zeroshot"),
     "zeroshot-documents": Cell("protest-documents", "zeroshot"),
     "arrests": Cell("police-events", "multitask:word2vec", balance="weights", few=True),
@@ -93,7 +89,7 @@ def with_sentences(data, frame, folder):
 def subsample(data, sizes):
     order, codes = np.random.default_rng(0).permutation(len(data.texts)), data.targets[:, 0]
     rows = np.concatenate([order[codes[order] == code][:size] for code, size in enumerate(sizes)])
-    return data.take(rows), (np.bincount(codes) / sizes)[codes[rows]]
+    return data.take(rows)
 
 
 def only_arrests(data):
@@ -110,8 +106,7 @@ def measure(cell, context):
     if cell.sentences:
         train = with_sentences(train, frame, cell.folder)
     if cell.few:
-        train, test = subsample(only_arrests(train), (190, 60))[0], only_arrests(test)
-    test, weights = subsample(test, cell.sample) if cell.sample else (test, None)
+        train, test = subsample(only_arrests(train), (190, 60)), only_arrests(test)
     recipe = Recipe(system=cell.system, balance=cell.balance, system_settings=dict(cell.settings))
     check_recipe(recipe, train.variables, context)
     start = np.array([time.perf_counter(), time.process_time()])
@@ -120,7 +115,7 @@ def measure(cell, context):
     predictions = part.predict(test.texts, context)
     coded = np.array([time.perf_counter(), time.process_time()])
     scores = {
-        v.name: score(v, test.targets[:, column], predictions[v.name].codes, test.groups, weights)
+        v.name: score(v, test.targets[:, column], predictions[v.name].codes, test.groups)
         for column, v in enumerate(test.variables)
     }
     return {

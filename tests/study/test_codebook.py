@@ -36,6 +36,12 @@ def test_codebook_gives_order_spelling_and_missing_codes(codebook):
     assert study.summary.left_out == {"v": "it is not in the codebook"}
 
 
+def test_a_choice_holds_in_any_letter_case(codebook):
+    book = codebook('[variables.tone]\nlabel="Tone"\nlevel="Ordinal"\ncodes=["low","mid","high"]')
+    (variable,) = read_codebook(book).defined_variables()
+    assert (variable.level, variable.label) == ("ordinal", "Tone")
+
+
 def test_codes_beyond_the_codebook_are_appended_with_a_warning(codebook, caplog):
     study = load_sheets(SHEET, codebook('[variables.tone]\ncodes=["low","high"]\npositive="high"'))
     assert (study.variables[0].codes, study.variables[0].positive) == (("low", "high", "99", "mid"), None)

@@ -48,6 +48,10 @@ def configure(kind: type[T], settings: Mapping[str, Any], owner: str) -> T:
     try:
         built: T = adapter(kind).validate_python(settings)  # type: ignore[arg-type]
     except ValidationError as error:
+        choices = {found["loc"][0] for found in error.errors() if found["type"] == "literal_error"}
+        lowered = {n: v.lower() if n in choices and isinstance(v, str) else v for n, v in settings.items()}
+        if lowered != settings:  # a choice among words holds in any letter case
+            return configure(kind, lowered, owner)
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise NewscoderError(f'{owner} has a wrong "{place}": {first["msg"]}.') from None
