@@ -70,7 +70,7 @@ def sample(
         summary.append(
             "These are the hardest items, best first. They are no random sample, so estimate refuses them."
         )
-        then = f"train again with {out} beside your first sheet."
+        then = f"train with {out}, beside any sheet that you already have."
     variables = {name: {"verdict": said} for name, said in verdicts.items()}
     data = {"purpose": purpose, "n": len(sheet), "variables": variables}
     return Outcome(data, summary, f"fill in the sheet, and {then}")
