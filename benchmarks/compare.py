@@ -127,6 +127,7 @@ def rare(*systems):
         results = comparison.to_frame().query("part == 'validation'")
         table = results.pivot(index="balance", columns="variable", values="f1")[RAREST + RARE]
         table["mean"] = table.mean(axis=1)
+        table["mean on test"] = comparison.to_frame().query("part == 'test'").groupby("balance")["f1"].mean()
         print_table([system, *table.columns], table.loc[list(METHODS)].itertuples())
         reach = ((results.lead_high - results.lead_low) / 2).groupby(results.variable).median()
         print_table(["variable", "reach of a paired 95% interval"], reach.items())

@@ -98,7 +98,7 @@ class TfIdf(System):
         characters = sum(len(text.original) for text in data.texts)
         fits = np.prod([len(values) for values in self._grid(data)]) + 30
         problems = sum(1 if len(variable.codes) == 2 else len(variable.codes) for variable in data.variables)
-        return float(problems * fits * (0.003 + characters * (1.5e-8 if self.idf else 4e-8)))
+        return float(problems * fits * (0.003 + characters * (1.5e-8 if self.idf else 2e-7)))
 
     def fit(self, data: TrainingSet, context: Context) -> _Fitted:
         grid, contents = self._grid(data), [text.content for text in data.texts]
