@@ -17,7 +17,9 @@ import newscoder
 from newscoder.features.cache import cached
 from newscoder.features.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from newscoder.study.context import Context
+from newscoder.systems.ensemble.fitted import Head
 from newscoder.systems.ensemble.ridge import ridge
+from newscoder.systems.ensemble.stack import Stack, sure_lead
 from newscoder.systems.ensemble.system import Auto
 from newscoder.systems.ensemble.task import Task
 from newscoder.text.text import Text
@@ -73,6 +75,12 @@ def test_the_cascade_spares_the_encoder_what_the_ngrams_are_sure_of(auto, encode
     codes = auto.predict(new.texts, Context(cache=None), evidence=False)["protest"].codes
     assert (codes == new.targets[:, 0]).all()
     assert len(encoded) < 40  # of over 80 distinct sentences
+
+
+def test_a_close_call_is_encoded_even_if_the_encoder_never_changed_a_code_in_training():
+    same = Stack(asked=(1,), weights=(1.0,), biases=(0.0, 0.0), offsets=(0.0, 0.0))
+    head = Head(same, same, sure_lead(same, same, np.linspace(-5, 5, 50).reshape(-1, 1, 1), 0.003))
+    assert head.unsure(np.reshape([-4, -0.3, 0.3, 4], (-1, 1, 1))).tolist() == [False, True, True, False]
 
 
 def test_a_sentence_is_encoded_once_within_and_across_runs(tmp_path, encoded):

@@ -13,6 +13,8 @@ _TOWARD_EQUAL = 2.0
 _TOWARD_ZERO = 0.05
 _LEAST_WEIGHT = 0.01
 """Above 0, so that even useless scores rank the texts, and each code is given about as often as it occurs."""
+_LEAST_LEAD = 2.0
+"""In log odds. A study has few close calls on a rare code, and the stacks may agree on them all by chance."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def sure_lead(quick: Stack, full: Stack, scores: np.ndarray, tolerance: float) -
     order = np.argsort(-leads, kind="stable")
     curve = expected_f1_curve(probabilities[order], full_codes[order], quick_codes[order])
     count = int(np.argmax(np.r_[curve[1:] < curve[0] - tolerance, True]))
-    return cut_after(leads[order], count) if count else None
+    return max(cut_after(leads[order], count), _LEAST_LEAD) if count else None
 
 
 def _log_softmax(logits: np.ndarray) -> np.ndarray:
