@@ -63,6 +63,7 @@ def test_windows_read_what_truncation_cuts_off(trained):
     texts = [Text("River school winter budget. " * 14 + f"{end} " * 6) for end in TOPICS.values()]
     truncating = replace(system, long_texts="truncate").restore(VARIABLES, fitted.state())
     whole, cut = (f.predict(texts, Context(), False)["topic"].probabilities for f in (fitted, truncating))
+    assert whole.argmax(axis=0).tolist() == [0, 1, 2]
     assert np.ptp(whole, axis=0).min() > 1e-3
     np.testing.assert_allclose(cut, cut[::-1], atol=1e-6)
 

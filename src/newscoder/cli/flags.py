@@ -71,12 +71,7 @@ class ReadFlags(TableFlags):
     ] = None
     metadata: Annotated[str | None, _reading("FILE", "A table of more columns, joined by id.")] = None
     skip_unreadable: Annotated[
-        bool,
-        switch(
-            "--skip-unreadable",
-            "Leave out files that cannot be read, and list them.",
-            rich_help_panel="Reading files",
-        ),
+        bool, _reading("", "Leave out files that cannot be read, and list them.", "--skip-unreadable")
     ] = False
 
 

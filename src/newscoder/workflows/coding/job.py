@@ -152,11 +152,13 @@ class Job:
 def _joined(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Join shards that have the same columns. Writing uses one core, and is quicker for many rows at once."""
     alike: list[pa.Table] = []
+    size = 0
     for table in tables:
-        if alike and (table.schema != alike[0].schema or sum(t.nbytes for t in alike) > _BYTES_AT_ONCE):
+        if alike and (table.schema != alike[0].schema or size > _BYTES_AT_ONCE):
             yield pa.concat_tables(alike)
-            alike = []
+            alike, size = [], 0
         alike.append(table)
+        size += table.nbytes
     yield pa.concat_tables(alike)
 
 
