@@ -19,13 +19,13 @@ from held_out import SENTENCES, coded
 from statsmodels.stats.proportion import proportion_confint
 
 import newscoder
+from newscoder.archive.answers import INELIGIBLE
+from newscoder.archive.design import Weighting
+from newscoder.archive.population import read_population
 from newscoder.core.codebook import Codebook
 from newscoder.core.options import StudyOptions
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.findings.estimation.shares import Base
-from newscoder.findings.inputs.answers import INELIGIBLE
-from newscoder.findings.inputs.design import Weighting
-from newscoder.findings.inputs.population import read_population
+from newscoder.estimation.shares import Base
 from newscoder.stats import sampling
 from newscoder.stats.metrics import score
 

@@ -5,12 +5,12 @@ from .comparison.compare import compare as compare
 from .core.errors import NewscoderError as NewscoderError
 from .corpus.read import read as read
 from .dataset.load_study import load_study as load_study
-from .findings.estimate import estimate as estimate
-from .findings.merge import merge as merge
-from .findings.regress import regress as regress
-from .findings.sample import sample as sample
+from .estimation.estimate import estimate as estimate
 from .guidelines.check import check as check
 from .intercoder.agreement import agreement as agreement
+from .merging.merge import merge as merge
+from .regression.regress import regress as regress
+from .sampling.sample import sample as sample
 from .training.evaluate import evaluate as evaluate
 from .training.model import Model as Model
 from .training.model import load_model as load_model

@@ -16,13 +16,13 @@ from newscoder.core.settings import setting_names
 from newscoder.core.variable import Variable
 from newscoder.corpus.read import Written
 from newscoder.dataset.study import Study
-from newscoder.findings.estimation.result import Findings
-from newscoder.findings.merging.result import Merged
-from newscoder.findings.regression.result import Regression
+from newscoder.estimation.result import Findings
 from newscoder.guidelines.check import Adherence
 from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.pack import read_pack
 from newscoder.intercoder.agreement import CoderAgreement
+from newscoder.merging.result import Merged
+from newscoder.regression.result import Regression
 from newscoder.systems import SYSTEMS, system_class
 from newscoder.training.report import Report
 from newscoder.web.drafts.app import make_app

@@ -24,8 +24,8 @@ from newscoder.core.run import filtering, track
 from newscoder.files.sources import documents_of
 from newscoder.files.study_folder import is_study
 from newscoder.files.tables import write_table
-from newscoder.findings.regression.formula import parse_formula
 from newscoder.pages.page import render
+from newscoder.regression.formula import parse_formula
 
 _RESULT_TABLES = ("estimates", "means", "differences", "trends", "coefficients", "marginal_effects")
 _FOLDERS = re.compile(r"(?:[A-Za-z]:)?[\\/]\S*[\\/]")

@@ -8,9 +8,9 @@ from newscoder.appendices.outputs import Output
 from newscoder.core.errors import count
 from newscoder.core.settings import adapter
 from newscoder.core.wording import figure, percent, with_interval
-from newscoder.findings.regression.result import Regression
-from newscoder.findings.regression.tables import regression_tables
 from newscoder.pages.paper import Table
+from newscoder.regression.result import Regression
+from newscoder.regression.tables import regression_tables
 
 _MAX_ROWS = 400
 _MAX_FIGURES = 12

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from rich.console import RenderableType
 from typer import Argument, Option
 
+from newscoder.archive.options import EstimateOptions, EstimateReading
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.errors import count
-from newscoder.findings.options import EstimateOptions, EstimateReading
 
 if TYPE_CHECKING:
-    from newscoder.findings.estimation.result import Findings
+    from newscoder.estimation.result import Findings
 
 _MAX_ROWS = 60
 
@@ -40,8 +40,8 @@ def estimate(
     ] = None,
 ) -> Outcome:
     """Estimate each code's share in a coded archive, corrected by a sample that people checked."""
-    from newscoder.findings import estimate as workflow
-    from newscoder.findings.estimation.item_table import CORRECTED_WARNING
+    from newscoder.estimation import estimate as workflow
+    from newscoder.estimation.item_table import CORRECTED_WARNING
 
     findings = workflow.estimate(coded, codes or None, out=out, options=options, reading=reading)
     summary = [findings.design, *_shares(findings), *_trends(findings), *_differences(findings)]
@@ -90,7 +90,7 @@ def _shares(findings: "Findings") -> list[RenderableType]:
 
 
 def _trends(findings: "Findings") -> list[RenderableType]:
-    from newscoder.findings.estimation.result import p_value
+    from newscoder.estimation.result import p_value
 
     trends = [(entry, row) for entry in findings.variables for row in entry.shown_trends]
     rows = [

@@ -6,10 +6,10 @@ from typing import Annotated
 from rich.console import RenderableType
 from typer import Argument, Option
 
+from newscoder.archive.options import MergeOptions, MergeReading
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.errors import count
-from newscoder.findings.options import MergeOptions, MergeReading
 
 
 def merge(
@@ -30,8 +30,8 @@ def merge(
     reading: MergeReading,
 ) -> Outcome:
     """Write the final data set: people's codes where there are any, and else the model's."""
-    from newscoder.findings import merge as workflow
-    from newscoder.findings.merging.result import Merged
+    from newscoder.merging import merge as workflow
+    from newscoder.merging.result import Merged
 
     merged = workflow.merge(coded, codes, out=out, options=options, reading=reading)
     assert isinstance(merged, Merged)

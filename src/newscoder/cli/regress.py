@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import table
-from newscoder.findings.regression.options import RegressOptions, RegressSettings
+from newscoder.regression.options import RegressOptions, RegressSettings
 
 
 def regress(
@@ -32,8 +32,8 @@ def regress(
     ] = None,
 ) -> Outcome:
     """Fit a regression on a machine's codes, corrected by a sample that people checked."""
-    from newscoder.findings import regress as workflow
-    from newscoder.findings.regression.tables import prospects, regression_tables
+    from newscoder.regression import regress as workflow
+    from newscoder.regression.tables import prospects, regression_tables
 
     regression = workflow.regress(coded, codes or None, formula, out=out, options=options, settings=settings)
     summary: list[RenderableType] = []

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from rich.console import RenderableType
 from typer import Argument, Option
 
+from newscoder.archive.options import SampleOptions, SampleReading
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.api import given
@@ -15,7 +16,6 @@ from newscoder.core.draw import RANDOM_PURPOSES, Purpose
 from newscoder.core.errors import count
 from newscoder.core.options import StudyOptions
 from newscoder.core.wording import figure
-from newscoder.findings.options import SampleOptions, SampleReading
 
 _ALSO_ESTIMATE = ("id_column", "text_column", "date_column", "date_order")
 
@@ -48,7 +48,7 @@ def sample(
     ] = None,
 ) -> Outcome:
     """Draw items for people to code: to start a study, to train or review a model, or to check its shares."""
-    from newscoder.findings import sample as workflow
+    from newscoder.sampling import sample as workflow
 
     sheet = workflow.sample(coded, n, purpose=purpose, out=out, options=options, reading=reading)
     facts = dict(sheet.attrs)

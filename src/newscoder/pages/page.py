@@ -20,5 +20,5 @@ _TEMPLATES.filters.update(
 
 
 def render(template: str, **values: Any) -> str:
-    """`template` is a path within the package, such as "findings/estimation/templates/findings.html"."""
+    """`template` is a path within the package, such as "estimation/templates/findings.html"."""
     return _TEMPLATES.get_template(template).render(version=__version__, **values)

@@ -86,7 +86,7 @@ def reorder(project: Project, number: int, picks: Sequence[int]) -> None:
 
 def pick(pool: Sequence[int], system: str, folder: str = ".") -> list[int]:
     """The child's side: make one fit, and give the texts of the pool that would teach it most."""
-    from newscoder.findings.sampling.active_learning import pick_for_training
+    from newscoder.sampling.active_learning import pick_for_training
     from newscoder.systems.languages import in_language_of
     from newscoder.training.fitting import fit
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError, some
-from newscoder.findings.estimation.result import p_value
+from newscoder.estimation.result import p_value
 from newscoder.project import analysis, browsing, jobs, results
 from newscoder.project.freshness import basis, changes_since
 from newscoder.web.workbench.frame import Entry, Id, Several, Study, Text, page

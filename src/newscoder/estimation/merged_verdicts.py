@@ -1,0 +1,199 @@
+"""The verdict on merged data, which `estimate` gives from a random sample of the unreviewed rest."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from newscoder.archive.archive import Archive
+from newscoder.archive.double_coding import double_coding
+from newscoder.archive.population import Measure, Population
+from newscoder.core.errors import some
+from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA, Interval, Verdict, verdict
+from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable
+from newscoder.core.wording import percent, with_interval
+from newscoder.stats.merged import MergedCounts, merged_alpha_interval, recall_bound
+from newscoder.stats.metrics import confusion
+from newscoder.stats.prevalence import MIN_CHECKED
+
+
+@dataclass(frozen=True)
+class MergedVerdict:
+    by_people: int
+    by_model: int
+    checked: int
+    """The items of the random sample."""
+    verdict: Verdict
+    alpha: float | None = None
+    alpha_ci: Interval | None = None
+    recall: float | None = None
+    """Of two codes, the share of all positive items that the data code as positive."""
+    recall_at_least: float | None = None
+    """With 95% confidence."""
+    people_alpha: float | None = None
+    people_alpha_ci: Interval | None = None
+    reviewer_alpha: float | None = None
+    reviewer_alpha_ci: Interval | None = None
+
+    @property
+    def humans(self) -> str:
+        """Word the people's own alpha, if it is known."""
+        if self.people_alpha is not None:
+            return with_interval(self.people_alpha, self.people_alpha_ci)
+        return (
+            "" if self.reviewer_alpha is None else with_interval(self.reviewer_alpha, self.reviewer_alpha_ci)
+        )
+
+
+@dataclass(frozen=True)
+class MergedVerdicts:
+    variables: dict[str, MergedVerdict]
+
+    headers = ("merged data", "by people", "by the model", "alpha [95%]", "verdict", "recall at least")
+
+    def __bool__(self) -> bool:
+        return bool(self.variables)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: {**asdict(own), "verdict": str(own.verdict)} for name, own in self.variables.items()}
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [
+            [
+                *(name, f"{own.by_people:,}", f"{own.by_model:,}"),
+                *(
+                    with_interval(own.alpha, own.alpha_ci, 3) if own.alpha_ci else "",
+                    str(own.verdict),
+                    _floor(own.recall_at_least),
+                ),
+            ]
+            for name, own in self.variables.items()
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know beside the table."""
+        scored = {name: own for name, own in self.variables.items() if own.alpha_ci}
+        open_ = [
+            name
+            for name, own in scored.items()
+            if own.alpha_ci
+            and any(own.alpha_ci[0] < x <= own.alpha_ci[1] for x in (TENTATIVE_ALPHA, RELIABLE_ALPHA))
+        ]
+        notes = [f"Alpha's interval crosses a limit for {some(open_, 12)}. A larger sample would settle it."]
+        lacking = [name for name, own in self.variables.items() if own.verdict is Verdict.NOT_VALIDATED]
+        return [
+            *notes * bool(open_),
+            *[f"No random sample of the unreviewed items has checked {some(lacking, 12)}."] * bool(lacking),
+            *self._reviewers,
+        ]
+
+    @property
+    def methods(self) -> str:
+        """Say who coded what, and how the result was judged."""
+        alike: dict[tuple[int, int], list[str]] = {}
+        for name, own in self.variables.items():
+            alike.setdefault((own.by_people, own.by_model), []).append(name)
+        counts = [
+            f"{people:,} and {model:,}" + f" for {some(names, 12)}" * (len(alike) > 1)
+            for (people, model), names in alike.items()
+        ]
+        sentences = [
+            "The final data have people's codes where there were any, and else the classifier's. "
+            f"The numbers of items coded by people and by the classifier were {'; '.join(counts)}."
+        ]
+        if scored := {name: own for name, own in self.variables.items() if own.alpha is not None}:
+            results = [
+                f"{with_interval(v.alpha, v.alpha_ci)} for {n} ({v.verdict})" for n, v in scored.items()
+            ]
+            sentences += [
+                "Krippendorff's alpha of these data against human codes was estimated from a random sample "
+                "of the unreviewed items, with a 95% interval from the posterior distribution of the "
+                f"mistakes among the unread ones. It was {some(results, 12)}.",
+                *self._reviewers,
+            ]
+        return " ".join(sentences) if self else ""
+
+    @property
+    def _reviewers(self) -> list[str]:
+        scored = {name: own for name, own in self.variables.items() if own.alpha is not None}
+        measured = {name: own.humans for name, own in scored.items() if own.humans}
+        trusted = [name for name in scored if name not in measured]
+        listed = some((f"{alpha} for {name}" for name, alpha in measured.items()), 12)
+        return [
+            *[f"This allows for the people's own alpha of {listed}."] * bool(measured),
+            *[f"For want of double coding, the people's codes count as right for {some(trusted, 12)}."]
+            * bool(trusted),
+        ]
+
+
+def merged_verdicts(population: Population, variables: Sequence[Variable]) -> MergedVerdicts:
+    """Judge the variables of merged data. An archive that is given with a review sheet counts as merged."""
+    archive, has_review = population.archive, "review" in population.given.purposes
+    return MergedVerdicts(
+        {
+            variable.name: _judged(population, variable)
+            for variable in variables
+            if variable.name in archive.merged
+            or (has_review and archive.machine_cells(variable.name) is not None)
+        }
+    )
+
+
+def _judged(population: Population, variable: Variable) -> MergedVerdict:
+    measure, archive = population.measure(variable), population.archive
+    counts = _counts(population, measure)
+    by_model = population.kept & ~_by_people(archive, measure) & (measure.given >= 0)
+    sizes = int(counts.reviewed.sum()), int(by_model.sum()), len(counts.human)
+    if counts.unseen.any() and (len(counts.human) < MIN_CHECKED or not population.trusts_model):
+        return MergedVerdict(*sizes, Verdict.NOT_VALIDATED)
+    people = double_coding(variable, archive, population.given, population.settings.missing)
+    clusters = population.clusters
+    effect = (
+        1 if clusters is None else max(measure.sampled.sum() / max(len(set(clusters[measure.sampled])), 1), 1)
+    )
+    enough = (counts.reviewed + counts.seen.sum(axis=1) >= MIN_EXAMPLES).sum() >= 2
+    found = enough and merged_alpha_interval(
+        measure.variable,
+        counts,
+        (people.people_alpha, people.people_alpha_ci),
+        (people.reviewer_alpha, people.reviewer_alpha_ci),
+        effect,
+    )
+    if not found:
+        return MergedVerdict(*sizes, Verdict.TOO_FEW)
+    recall = None
+    if (positive := variable.positive_index) is not None:
+        recall = recall_bound(positive, _counts(population, measure.as_yes_or_no(variable)), effect)
+    return MergedVerdict(*sizes, verdict(found[0]), *found, *(recall or (None, None)), **asdict(people))
+
+
+def _by_people(archive: Archive, measure: Measure) -> np.ndarray:
+    name = measure.variable.name
+    return archive.by_people(name) if name in archive.merged else measure.known
+
+
+def _counts(population: Population, measure: Measure) -> MergedCounts:
+    """Alpha is among the items where a variable applies, as the sample shows for the unread ones."""
+    size, human, model = len(measure.variable.codes), measure.human, measure.machine.codes
+    by_people, coded = _by_people(population.archive, measure), population.kept & (model != NOT_CODED)
+    seen, sample = coded & ~by_people & (human >= 0), coded & measure.sampled & (human >= 0)
+    applies = (
+        measure.weights[sample].sum() / measure.weights[coded & measure.sampled].sum() if sample.any() else 1
+    )
+    unseen = np.bincount(model[coded & ~by_people & (human == NOT_CODED)], minlength=size)
+    return MergedCounts(
+        reviewed=np.bincount(human[population.kept & by_people & (human >= 0)], minlength=size),
+        seen=confusion(human[seen], model[seen], size),
+        unseen=np.rint(unseen * applies).astype(int),
+        human=human[sample],
+        model=model[sample],
+        weights=measure.weights[sample],
+    )
+
+
+def _floor(bound: float | None) -> str:
+    """A lower bound is never rounded up."""
+    return "" if bound is None else percent(np.floor(bound * 1000) / 1000)

@@ -1,0 +1,164 @@
+"""The report of `estimate`, and its charts as files for a paper."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from newscoder.archive.groups import Factor
+from newscoder.core.run import track
+from newscoder.estimation.item_table import CORRECTED_WARNING
+from newscoder.estimation.result import Estimate, Findings, VariableFindings, p_value
+from newscoder.pages.charts import COLOURS, drawing, embed
+from newscoder.pages.page import render
+
+_MAX_SERIES = 3
+"""More lines than this get a panel each, since their bands would hide one another."""
+_MAX_SHOWN = 60
+"""A chart keeps this many rows or panels: those with the most items."""
+_MAX_ROWS = 300
+_WIDTH = 6.5
+
+
+def write_report(findings: Findings, folder: Path) -> None:
+    """Write `report.html`, and each chart as SVG and PNG in `charts`."""
+    (folder / "charts").mkdir()
+    charts: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    taken: set[str] = set()
+    for entry in track(findings.variables, "Drawing charts"):
+        for name, title, rows in _charts(entry):
+            with drawing(_WIDTH, 3) as figure:
+                _draw(figure, title, rows, findings.factors, entry.is_mean(rows[0].code))
+                stem = _file_stem(name, taken)
+                figure.savefig(folder / "charts" / f"{stem}.png", dpi=300)
+                figure.set_layout_engine("none")  # laid out once is enough
+                figure.savefig(folder / "charts" / f"{stem}.svg", metadata={"Date": None})
+                charts[entry.variable.name].append((title, embed(figure)))
+    wording = {"corrected_warning": CORRECTED_WARNING, "p_value": p_value}
+    page = render(
+        "estimation/templates/findings.html",
+        findings=findings,
+        charts=charts,
+        max_rows=_MAX_ROWS,
+        **wording,
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _charts(entry: VariableFindings) -> Iterator[tuple[str, str, list[Estimate]]]:
+    """Give the name, title and rows of a chart for each code by group, or else of one for all codes."""
+    variable, grouped = entry.variable, entry.shown(groups=True)
+    label = variable.label or variable.name
+    base = f", among {variable.only_if}" * bool(variable.only_if)
+    if not grouped:
+        yield variable.name, label + base, [row for row in entry.estimates if row.group is None]
+        return
+    for code in entry.compared_codes:
+        rows = [row for row in grouped if row.code == code]
+        title = f"Mean of {label}" if entry.is_mean(code) else f"{label} = {variable.describe(code)}"
+        yield f"{variable.name}-{code}", title + base, rows
+
+
+def _draw(figure: Figure, title: str, rows: list[Estimate], factors: Sequence[Factor], is_mean: bool) -> None:
+    time = next((factor for factor in factors if factor.days and len(factor.days) > 1), None)
+    time = time if rows[0].group is not None else None
+    quantity = "Mean" if is_mean else "Share of items"
+    named = _trends(figure, rows, time, quantity) if time else _dots(figure, rows, quantity)
+    for axes in figure.axes * (not is_mean):
+        (axes.yaxis if time else axes.xaxis).set_major_formatter(PercentFormatter(1))
+        limits, set_limits = (axes.get_ylim(), axes.set_ylim) if time else (axes.get_xlim(), axes.set_xlim)
+        set_limits(0, min(limits[1], 1.02))
+    figure.suptitle(textwrap.fill(title, 70))
+    keys, has_model = [], any(row.raw is not None for row in rows)
+    if has_model:
+        keys.append(Line2D([], [], color="grey", marker="x", linestyle="", label="raw, uncorrected"))
+    if any(row.ci for row in rows):
+        label = f"{'corrected' if has_model else 'estimate'}, with 95% interval"
+        keys.insert(0, Line2D([], [], color="grey", marker="o", label=label))
+    figure.legend(
+        handles=[*named, *keys], loc="outside lower center", ncols=len(named) if len(named) > 2 else 4
+    )
+
+
+def _dots(figure: Figure, rows: list[Estimate], quantity: str) -> list[Line2D]:
+    largest = sorted(sorted(range(len(rows)), key=lambda row: -rows[row].items)[:_MAX_SHOWN])
+    shown = [rows[row] for row in largest]
+    figure.set_figheight(1.4 + 0.25 * len(shown))
+    axes, places = figure.subplots(), np.arange(len(shown))
+    raw, estimate, low, high = _numbers(shown)
+    axes.hlines(places, low, high, color=COLOURS[0])
+    axes.plot(estimate, places, "o", color=COLOURS[0], clip_on=False)
+    axes.plot(raw, places, "x", color=COLOURS[1], clip_on=False)
+    axes.set_yticks(places, [(row.group or row.code)[:40] for row in shown])
+    axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{quantity}{_cut(len(rows), 'groups')}")
+    return []
+
+
+def _trends(figure: Figure, rows: list[Estimate], time: Factor, quantity: str) -> list[Line2D]:
+    """Draw a line over time for each level of the other factors, and give the keys that need a legend."""
+    series: dict[str, dict[str, Estimate]] = defaultdict(dict)
+    for row in rows:
+        name = ", ".join(level for factor, level in row.by.items() if factor != time.name)
+        series[name][row.by[time.name]] = row
+    figure.supylabel(f"{quantity}{_cut(len(series), 'series')}", fontsize=9)
+    if len(series) <= _MAX_SERIES:
+        axes = figure.subplots()
+        lines = [
+            _trend(axes, series[name], time, colour, name)
+            for name, colour in zip(series, COLOURS, strict=False)
+        ]
+        _finish(axes, time, ticks=8)
+        return lines if len(lines) > 1 else []
+    largest = sorted(series, key=lambda name: -sum(row.items for row in series[name].values()))[:_MAX_SHOWN]
+    columns = 2 if len(largest) == 4 else 3
+    height = -(-len(largest) // columns)
+    figure.set_figheight(0.8 + 1.6 * height)
+    panels = figure.subplots(height, columns, sharey=True).ravel()
+    for axes, name in zip(panels, [name for name in series if name in largest], strict=False):
+        _trend(axes, series[name], time, COLOURS[0], name)
+        axes.set_title(name[:30])
+    for axes in panels[: len(largest)]:
+        _finish(axes, time, ticks=3)
+    for axes in panels[len(largest) :]:
+        axes.remove()
+    return []
+
+
+def _trend(axes: Axes, by_level: dict[str, Estimate], time: Factor, colour: str, name: str) -> Line2D:
+    days = np.array(time.days)
+    raw, estimate, low, high = _numbers([by_level.get(level) for level in time.levels])
+    axes.fill_between(days, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.vlines(days, low, high, color=colour, alpha=0.3, linewidth=0.8)  # a lone period has no band
+    axes.plot(days, raw, "x", color=colour, markersize=4, alpha=0.7)
+    return axes.plot(days, estimate, "o-", color=colour, markersize=4, label=name[:30])[0]
+
+
+def _finish(axes: Axes, time: Factor, ticks: int) -> None:
+    step = -(-len(time.levels) // ticks)
+    axes.set_xticks(np.array(time.days)[::step], time.levels[::step])
+
+
+def _numbers(rows: Sequence[Estimate | None]) -> np.ndarray:
+    """Give the raw shares, the estimates and their two limits, with NaN where a chart has a gap."""
+    cells = [(row.raw, row.estimate, *(row.ci or (None, None))) if row else (None,) * 4 for row in rows]
+    return np.array(cells, dtype=float).T
+
+
+def _cut(number: int, kind: str) -> str:
+    return f" (the {_MAX_SHOWN} largest of {number:,} {kind})" if number > _MAX_SHOWN else ""
+
+
+def _file_stem(name: str, taken: set[str]) -> str:
+    """Make a file name that Windows accepts, and tells from the others in any letter case."""
+    stem = "share-" + re.sub(r"[^\w-]+", "_", name)[:60]
+    while stem.casefold() in taken:
+        stem += "_"
+    taken.add(stem.casefold())
+    return stem

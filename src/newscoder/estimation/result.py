@@ -1,0 +1,235 @@
+"""The shares of codes in an archive, corrected by a sample that people checked."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from newscoder.archive.groups import PERIODS, Factor
+from newscoder.core.scores import Interval, Verdict
+from newscoder.core.variable import Variable
+from newscoder.estimation.merged_verdicts import MergedVerdicts
+
+MEAN = "mean"
+"""Stands in place of a code where a figure is the mean of a scale."""
+
+_LONGEST_SCALE = 11
+
+
+@dataclass(frozen=True)
+class Estimate:
+    variable: str
+    code: str
+    group: str | None
+    """None for the whole archive."""
+    raw: float | None
+    """None where no model coded the items."""
+    estimate: float | None
+    """None where too few items were checked."""
+    ci: Interval | None
+    items: int
+    checked: int
+    by: Mapping[str, str]
+    """The group's level of each factor."""
+    known: int = 0
+    base: str | None = None
+    """The variable's `only_if`. The figure is then among the items that meet it, and so are the counts."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The share in `group` minus the share in `versus`."""
+
+    variable: str
+    code: str
+    group: str
+    versus: str
+    difference: float
+    ci: Interval
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The change of a share or a mean for each period, along a straight line."""
+
+    variable: str
+    code: str
+    group: str | None
+    per: str
+    slope: float
+    ci: Interval
+    p: float
+
+
+@dataclass(frozen=True)
+class VariableFindings:
+    variable: Variable
+    verdict: Verdict | None
+    """The model's verdict from its training, where the archive records it."""
+    estimates: Sequence[Estimate]
+    differences: Sequence[Difference] = ()
+    checked: int = 0
+    blank: int = 0
+    more_to_halve: int | None = None
+    reliance: Mapping[str, float] = field(default_factory=dict)
+    """By code, PPI++'s weight on the model."""
+    means: Sequence[Estimate] = ()
+    trends: Sequence[Trend] = ()
+    known: int = 0
+    abstained: int = 0
+    has_model: bool = True
+
+    @property
+    def corrected(self) -> bool:
+        return self.estimates[0].ci is not None
+
+    @property
+    def title(self) -> str:
+        """The name, with the base of its shares."""
+        variable = self.variable
+        return f"{variable.name} (among {variable.only_if})" if variable.only_if else variable.name
+
+    @property
+    def shown_codes(self) -> Sequence[str]:
+        """Of two codes, the positive one tells all. A long scale is told by its mean."""
+        codes = self.variable.codes if self.variable.positive is None else [self.variable.positive]
+        return [MEAN, *codes[: len(codes) * (len(codes) <= _LONGEST_SCALE)]] if self.means else codes
+
+    @property
+    def compared_codes(self) -> Sequence[str]:
+        """Those that are shown for each group. Of a scale, the mean alone."""
+        return [MEAN] if self.means else self.shown_codes
+
+    def shown(self, groups: bool) -> list[Estimate]:
+        """Give the groups' rows or the whole archive's."""
+        codes = self.compared_codes if groups else self.shown_codes
+        return [
+            e for e in (*self.means, *self.estimates) if e.code in codes and (e.group is not None) == groups
+        ]
+
+    @property
+    def shown_differences(self) -> list[Difference]:
+        return [difference for difference in self.differences if difference.code in self.compared_codes]
+
+    @property
+    def shown_trends(self) -> list[Trend]:
+        return [trend for trend in self.trends if trend.code in self.compared_codes]
+
+    def is_mean(self, code: str) -> bool:
+        return bool(self.means) and code == MEAN
+
+    def level(self, code: str, *values: float | None) -> str:
+        """Word a share or a mean, or the two ends of its interval."""
+        form = "{:z.2f}" if self.is_mean(code) else "{:z.1%}"
+        return " to ".join(form.format(value) for value in values if value is not None)
+
+    def change(self, code: str, *values: float, per: str = "year") -> str:
+        """Word a difference or a slope. That of a share is in percentage points."""
+        scale, digits = (1, 2) if self.is_mean(code) else (100, 1)
+        return " to ".join(f"{scale * value:+z.{digits + list(PERIODS).index(per)}f}" for value in values)
+
+
+@dataclass(frozen=True)
+class Findings:
+    archive: str
+    factors: Sequence[Factor]
+    variables: Sequence[VariableFindings]
+    design: str
+    """What kind of sample the checked items were taken to be, as a sentence."""
+    methods: str
+    cautions: Sequence[str]
+    items: Callable[[], pd.DataFrame] = field(repr=False)
+    """Call it for a row per item, with its prediction, human code, weight and corrected outcome.
+
+    `VAR_corrected` is only for the outcome of a linear model, never a predictor. `regress` takes both.
+    """
+    roll_up: str | None = None
+    merged: MergedVerdicts | None = None
+    """How reliable the data are in which people's codes stand among the model's."""
+
+    @property
+    def corrected(self) -> bool:
+        return any(entry.corrected for entry in self.variables)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "corrected": self.corrected,
+            "design": self.design,
+            "estimates": [asdict(row) for entry in self.variables for row in entry.estimates],
+            "differences": [asdict(row) for entry in self.variables for row in entry.differences],
+            "means": [asdict(row) for entry in self.variables for row in entry.means],
+            "trends": [asdict(row) for entry in self.variables for row in entry.trends],
+            "roll_up": self.roll_up,
+            "variables": {
+                entry.variable.name: {
+                    "verdict": entry.verdict and str(entry.verdict),
+                    "checked": entry.checked,
+                    "known": entry.known,
+                    "blank": entry.blank,
+                    "abstained": entry.abstained * entry.has_model,
+                    "base": entry.variable.only_if or None,
+                    "more_to_halve": entry.more_to_halve,
+                    "reliance": dict(entry.reliance),
+                }
+                for entry in self.variables
+            },
+            "merged": self.merged.to_dict() if self.merged else {},
+            "methods": self.methods,
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give a row for each variable, code and group. The whole archive has no group."""
+        numbers = ["raw", "estimate", "ci_low", "ci_high"]
+        names = [f"by_{factor.name}" for factor in self.factors]
+        rows = [
+            (
+                *(e.variable, e.code, e.group, *(e.by.get(factor.name) for factor in self.factors)),
+                *(e.raw, e.estimate, *(e.ci or (None, None)), e.items, e.checked),
+                *(entry.verdict and str(entry.verdict), e.known, e.base),
+            )
+            for entry in self.variables
+            for e in (*entry.estimates, *entry.means)
+        ]
+        columns = [
+            "variable",
+            "code",
+            "group",
+            *names,
+            *numbers,
+            "items",
+            "checked",
+            "verdict",
+            "known",
+            "base",
+        ]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(numbers, float))
+
+    def differences(self) -> pd.DataFrame:
+        rows = [
+            (d.variable, d.code, d.group, d.versus, d.difference, *d.ci)
+            for entry in self.variables
+            for d in entry.differences
+        ]
+        columns = ["variable", "code", "group", "versus", "difference", "ci_low", "ci_high"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def trends(self) -> pd.DataFrame:
+        rows = [
+            (t.variable, t.code, t.group, t.per, t.slope, *t.ci, t.p)
+            for entry in self.variables
+            for t in entry.trends
+        ]
+        return pd.DataFrame(
+            rows, columns=["variable", "code", "group", "per", "slope", "ci_low", "ci_high", "p"]
+        )
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(text)}</p>" for text in dict.fromkeys([self.design, *self.cautions]))
+        table = self.to_frame().dropna(axis=1, how="all")
+        return notes + table.to_html(index=False, na_rep="", float_format="{:.3f}".format, max_rows=60)
+
+
+def p_value(p: float) -> str:
+    return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")

@@ -1,1 +1,0 @@
-"""From a coded archive and the items that people checked to results."""
