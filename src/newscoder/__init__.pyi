@@ -3,6 +3,7 @@ from .auditing.audit import audit as audit
 from .coding.code import code as code
 from .comparison.compare import compare as compare
 from .core.errors import NewscoderError as NewscoderError
+from .core.errors import NewscoderWarning as NewscoderWarning
 from .corpus.read import read as read
 from .dataset.load_study import load_study as load_study
 from .estimation.estimate import estimate as estimate

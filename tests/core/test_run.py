@@ -2,7 +2,10 @@
 
 import logging
 import pickle
+import subprocess
+import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,6 +52,21 @@ def test_a_quiet_logger_takes_no_caution_from_a_result(truth, caplog):
     with caplog.at_level(logging.ERROR, "newscoder"):
         assert "Uncorrected" in cautions(truth, corrected=False)
     assert not caplog.records
+
+
+def test_a_notebook_sees_each_warning_once_for_each_call_at_its_own_line():
+    frame = "pandas.DataFrame({'id': range(18), 'v': [0, 1] * 9})"
+    script = f"import newscoder, pandas\nfor _ in 'ab': newscoder.estimate({frame}, variables='v')"
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
+    assert shown.count("<string>:2: NewscoderWarning: Uncorrected") == 2
+
+
+def test_a_command_shows_a_warning_once_and_python_does_not_repeat_it(cli, truth, tmp_path):
+    truth.to_csv(tmp_path / "coded.csv", index=False)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        result = cli("estimate", tmp_path / "coded.csv", "-v", "protest")
+    assert result.stderr.count("Uncorrected") == 1
+    assert not [each for each in caught if each.category is newscoder.NewscoderWarning]
 
 
 def test_a_cancelled_run_stops_and_writes_nothing(tmp_path):

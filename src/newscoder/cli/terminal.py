@@ -14,7 +14,7 @@ from rich.segment import Segment
 from rich.table import Column, Table
 from rich.text import Text
 
-from newscoder.core.run import Advance, Message, filtering, listening
+from newscoder.core.run import Advance, Message, filtering, listening, showing_warnings_ourselves
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
 _CONTROLS |= {
@@ -94,7 +94,7 @@ def reporting() -> Iterator[list[str]]:
 
     warnings: list[str] = []
     try:
-        with listening(bar), filtering(show):
+        with listening(bar), filtering(show), showing_warnings_ourselves():
             yield warnings
     finally:
         bars.live.stop()

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import Field, dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from functools import wraps
 from numbers import Number
 from pathlib import Path
@@ -130,6 +130,8 @@ class Call:
     files_read: dict[Path, None] = field(default_factory=dict)
     outputs: set[str] = field(default_factory=set)
     """Those that it holds against other runs."""
+    warned: set[str] = field(default_factory=set)
+    """The warnings that it has issued, or the call that it is part of."""
     on_exit: ExitStack = field(default_factory=ExitStack)
 
 
@@ -149,7 +151,9 @@ def note_input(path: str | os.PathLike[str]) -> None:
 @contextmanager
 def calling(command: str, arguments: Mapping[str, Any], command_line: Sequence[Any] = ()) -> Iterator[Call]:
     outer = _call.get()
-    call = Call(command, arguments, command_line, outputs=outer.outputs if outer else set())
+    call = Call(command, arguments, command_line)
+    if outer:
+        call = replace(call, outputs=outer.outputs, warned=outer.warned)
     token = _call.set(call)
     try:
         with call.on_exit:
@@ -184,9 +188,9 @@ def public(function: Callable[..., R]) -> Callable[..., R]:
     Our own callers may pass a whole group under the parameter's name instead.
     """
     groups, inner = option_groups(function), inspect.signature(function)
-    own = inner.replace(parameters=[p for name, p in inner.parameters.items() if name not in groups])
+    plain = inner.replace(parameters=[p for name, p in inner.parameters.items() if name not in groups])
     options = [each for group in groups.values() for each in group.fields]
-    known = [*own.parameters, *(each.name for each in options)]
+    known = [*plain.parameters, *(each.name for each in options)]
 
     @wraps(function)
     def call(*positional: Any, **keywords: Any) -> R:
@@ -198,7 +202,7 @@ def public(function: Callable[..., R]) -> Callable[..., R]:
             raise NewscoderError(
                 f'{function.__name__} has no setting "{unknown[0]}". {suggest(unknown[0], known)}'
             )
-        bound = own.bind(*positional, **{n: v for n, v in keywords.items() if n in own.parameters})
+        bound = plain.bind(*positional, **{n: v for n, v in keywords.items() if n in plain.parameters})
         for name in {"out", "model"} & bound.arguments.keys():
             if isinstance(path := bound.arguments[name], str | os.PathLike) and os.fspath(path).startswith(
                 "~"
@@ -212,9 +216,9 @@ def public(function: Callable[..., R]) -> Callable[..., R]:
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     flat = [inspect.Parameter(f.name, keyword, default=f.default, annotation=f.type) for f in options]
-    call.__signature__ = own.replace(parameters=[*own.parameters.values(), *flat])  # type: ignore[attr-defined]
+    call.__signature__ = plain.replace(parameters=[*plain.parameters.values(), *flat])  # type: ignore[attr-defined]
     explained = [f"    {each.name}: {flag_of(each).help}" for each in options]
-    call.__doc__ = "\n".join(
-        [inspect.getdoc(function) or "", *(["", "Options:"] * bool(options)), *explained]
-    )
+    call.__doc__ = inspect.getdoc(function) or ""
+    if explained:
+        call.__doc__ += "\n".join(["", "", "Options:", *explained])
     return call

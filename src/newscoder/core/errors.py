@@ -1,6 +1,7 @@
-"""The one error that the library raises for a user's mistake, and help in wording it."""
+"""The library's one error and one warning, and help in wording them."""
 
 import sys
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -16,6 +17,14 @@ class NewscoderError(Exception):
     def __init__(self, cause: str = "", hint: str = "") -> None:
         super().__init__(f"{cause} {hint}".strip())
         self.cause, self.hint = cause, hint
+
+
+class NewscoderWarning(UserWarning):
+    """Something about the input or the result that the user should know."""
+
+
+# Python would show a warning only the first time that a line runs. Users' own filters come before this one.
+warnings.filterwarnings("always", category=NewscoderWarning, append=True)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -51,7 +60,7 @@ def has_extra(extra: str) -> bool:
 
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
-        python = " on Python 3.13 or older" * (extra == "vectors" and sys.version_info >= (3, 14))
+        python = " on Python 3.13 or older" if extra == "vectors" and sys.version_info >= (3, 14) else ""
         raise NewscoderError(
             f'{purpose} needs the "{extra}" extra{python}.',
             f'In the newscoder folder, run: pip install ".[{extra}]". If you installed with uv, repeat that '

@@ -2,15 +2,20 @@
 
 It lives in a context variable, so two runs in one process never see each other's. A thread that works
 for a run must be started in `contextvars.copy_context()`. The library never prints: messages go to
-whoever listens, and to the logger "newscoder".
+whoever listens, and to the logger "newscoder". A warning is also issued as a `NewscoderWarning`.
 """
 
+import inspect
 import logging
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+from newscoder.core.api import current_call
+from newscoder.core.errors import NewscoderWarning
 
 T = TypeVar("T")
 Advance = Callable[[float], None]
@@ -67,15 +72,20 @@ def filtering(passes: Callable[[Message], bool]) -> AbstractContextManager[None]
 @contextmanager
 def collecting_warnings() -> Iterator[list[str]]:
     """Give a list that gathers this block's warnings, each once, so that a result can carry them."""
-    warnings: list[str] = []
+    collected: list[str] = []
 
     def note(message: Message) -> bool:
-        if message.is_warning and message.text not in warnings:
-            warnings.append(message.text)
+        if message.is_warning and message.text not in collected:
+            collected.append(message.text)
         return True
 
     with filtering(note):
-        yield warnings
+        yield collected
+
+
+def showing_warnings_ourselves() -> AbstractContextManager[None]:
+    """For a program that shows the warnings that it collects, so that Python does not print them too."""
+    return warnings.catch_warnings(action="ignore", category=NewscoderWarning)
 
 
 def warn(text: str) -> None:
@@ -87,8 +97,24 @@ def remark(text: str) -> None:
 
 
 def _send(message: Message) -> None:
-    if all(passes(message) for passes in _current.get().filters):
-        _log.log(logging.WARNING if message.is_warning else logging.INFO, "%s", message.text)
+    if not all(passes(message) for passes in _current.get().filters):
+        return
+    _log.log(logging.WARNING if message.is_warning else logging.INFO, "%s", message.text)
+    call = current_call()
+    if message.is_warning and not (call and message.text in call.warned):
+        if call:
+            call.warned.add(message.text)
+        warnings.warn(message.text, NewscoderWarning, stacklevel=_callers_level())
+
+
+def _callers_level() -> int:
+    """Count the frames up to the line that called the library, which is the one that Python should name."""
+    level, outermost, frame = 0, 0, inspect.currentframe()
+    while frame:
+        if frame.f_globals.get("__name__", "").startswith("newscoder."):
+            outermost = level
+        level, frame = level + 1, frame.f_back
+    return outermost + 1
 
 
 def check_cancelled() -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from newscoder.core.scores import Interval
+from newscoder.core.scores import Interval, verdict
 
 NOT_DEFINED = "not defined"
 
@@ -19,6 +19,22 @@ def with_interval(value: float | None, interval: Interval | None, digits: int = 
     if interval is None:
         return figure(value, digits)
     return f"{figure(value, digits)} [{figure(interval[0], digits)}, {figure(interval[1], digits)}]"
+
+
+def alpha_figure(alpha: float | None) -> str:
+    """Give two digits, or as many more as keep an alpha on its side of a verdict's limit: 0.799, not 0.80."""
+    if alpha is None:
+        return NOT_DEFINED
+    digits = 2
+    while verdict(round(float(alpha), digits)) != verdict(alpha):
+        digits += 1
+    return figure(alpha, digits)
+
+
+def alpha_with_interval(alpha: float | None, interval: Interval | None) -> str:
+    if interval is None:
+        return alpha_figure(alpha)
+    return f"{alpha_figure(alpha)} [{figure(interval[0])}, {figure(interval[1])}]"
 
 
 def without_flags(message: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from newscoder.core.wording import figure, percent, with_interval
+from newscoder.core.wording import alpha_figure, alpha_with_interval, figure, percent, with_interval
 from newscoder.version import __version__
 
 _TEMPLATES = Environment(
@@ -15,7 +15,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
-    figure=figure, percent=percent, with_interval=with_interval, thousands="{:,}".format
+    alpha_figure=alpha_figure,
+    alpha_with_interval=alpha_with_interval,
+    figure=figure,
+    percent=percent,
+    with_interval=with_interval,
+    thousands="{:,}".format,
 )
 
 

@@ -69,7 +69,9 @@ def _latex(table: Table) -> Iterator[str]:
     alignment = "l" * table.text_columns + "r" * (len(table.headers) - table.text_columns)
     spans = " & ".join(rf"\multicolumn{{{n}}}{{c}}{{{escaped(text)}}}" for text, n in table.spans)
     caption = rf"\caption{{{escaped(table.caption)}}}"
-    head = [r"\toprule", *[spans + r" \\"] * bool(spans), line(table.headers), r"\midrule"]
+    head = [r"\toprule", line(table.headers), r"\midrule"]
+    if spans:
+        head.insert(1, spans + r" \\")
     rows = [line(row, r"\textbf{%s}" if n == table.chosen else "%s") for n, row in enumerate(table.rows)]
     if len(rows) > _ROWS_ON_A_PAGE:
         yield from ("", r"{\scriptsize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{alignment}}}")
