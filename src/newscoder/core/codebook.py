@@ -27,19 +27,26 @@ class Codebook:
     def of(cls, variables: Iterable[Variable]) -> Self:
         return cls(tuple(variables))
 
+    @property
+    def marked_variables(self) -> list[Variable]:
+        """Give the passages, numbers, dates, places and free texts, and all that is asked for each event."""
+        return [variable for variable in self.variables if variable.is_marked]
+
     def defined_variables(self, wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> list[Variable]:
-        """Give the variables for use without a sheet. One that lists no codes has 0 and 1."""
+        """Give the categories for use without a sheet. One that lists no codes has 0 and 1."""
         if not self.variables:
             raise NewscoderError(f"{self.name} has no variables. Add a [variables.NAME] table for each.")
-        if open_ended := [v.name for v in self.variables if v.multiple and not v.codes]:
+        if open_ended := [
+            v.name for v in self.variables if v.kind == "category" and v.multiple and not v.codes
+        ]:
             raise NewscoderError(f'In {self.name}, "{open_ended[0]}" is multiple. List its codes.')
         variables = [with_codes(v, v.codes or _yes_and_no(v)) for v in for_analysis(self.variables)]
-        names = [*(v.name for v in variables), *(v.name for v in self.variables if v.multiple)]
+        names = [*(v.name for v in variables), *(v.name for v in self.variables if v.multiple or v.is_marked)]
         picked, dropped = chosen(wanted, names, self.name) or set(names), chosen(unwanted, names, self.name)
         kept = [
             v for v in variables if {v.name, v.choice_of} & picked and not {v.name, v.choice_of} & dropped
         ]
-        if not kept:
+        if not (kept or {v.name for v in self.marked_variables} & (picked - dropped)):
             raise NewscoderError(f"No variable of {self.name} is left.", "Check --exclude.")
         for variable in kept:
             if variable.only_if and not parent_of(variable, variables):
@@ -53,10 +60,28 @@ class Codebook:
 
 
 def for_analysis(written: Sequence[Variable]) -> list[Variable]:
-    """Merge codes, and make a variable of each code of a `multiple` one. Doing so twice changes nothing."""
-    variables = [merged(variable) for variable in written]
+    """Give the variables that have one code for each item. Doing so twice changes nothing.
+
+    Codes are merged, each code of a `multiple` variable becomes a variable, and so do a free text's groups.
+    """
+    categories = [_grouped(v) if v.groups and v.kind == "text" else v for v in written]
+    variables = [merged(variable) for variable in categories if not variable.is_marked]
     variables = [replace(variable, only_if=_on_a_choice(variable, variables)) for variable in variables]
     return [each for v in variables for each in (_choices(v) if v.multiple else [v])]
+
+
+def _grouped(text: Variable) -> Variable:
+    return Variable(
+        f"{text.name}_group",
+        tuple(text.groups),
+        label=text.label,
+        only_if=text.only_if,
+        id=text.id and f"{text.id}/group",
+        per=text.per,
+        closed=True,
+        groups=text.groups,
+        group_of=text.name,
+    )
 
 
 def merged(variable: Variable) -> Variable:
@@ -115,6 +140,8 @@ def _choices(variable: Variable) -> list[Variable]:
                 examples={"1": variable.examples[code]} if code in variable.examples else {},
                 choice_of=variable.name,
                 choice_codes=tuple(dict.fromkeys(filter(None, [code, label, *others]))),
+                id=f"{variable.id}/{variable.code_ids[code]}" if code in variable.code_ids else "",
+                closed=True,
             )
         )
     return choices

@@ -1,10 +1,11 @@
 """A variable and its codes."""
 
 import re
+import secrets
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 NOT_CODED = -1
 """Stands in a matrix of code positions where there is no code."""
@@ -15,7 +16,12 @@ MISSING = ("NA", "-9")
 MIN_EXAMPLES = 5
 """A variable is learned if two of its codes have this many examples."""
 
+BLANK_IS_NOT_CODED = "not coded"
+"""As a variable's `blank`: its blanks are gaps, even where they look like a "no"."""
+
 Level = Literal["nominal", "ordinal", "interval"]
+Kind = Literal["category", "number", "date", "place", "passage", "text"]
+Per = Literal["item", "event"]
 
 _WHOLE_NUMBER = re.compile(r"([+-]?)0*(\d{1,30})(?:[.,]0{0,2})?")
 
@@ -56,6 +62,46 @@ class Variable:
     """Of such a variable of 0 and 1: the column whose cells list the codes."""
     choice_codes: tuple[str, ...] = ()
     """What makes it 1 in such a cell: its own code, then that code's label and those merged into it."""
+    id: str = ""
+    """Stays when the variable is renamed. Without one, the name is its identity."""
+    code_ids: Mapping[str, str] = field(default_factory=dict)
+    """By code, what stays when it is renumbered or renamed."""
+    kind: Kind = "category"
+    per: Per = "item"
+    closed: bool = field(default=False, compare=False)
+    """A codebook lists all its codes, so any other in a sheet is a mistake."""
+    blank: str = ""
+    """The code that an empty cell stands for, "none" if `multiple`, or `BLANK_IS_NOT_CODED`."""
+    uncodable: Mapping[str, str] = field(default_factory=dict)
+    """Answers such as 99, "cannot be coded", with their labels. They are kept, and count as no code."""
+    vague: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Words such as "hundreds", with the least and the most that they mean in this study."""
+    decimal: str = ""
+    """The decimal mark in sheets, where their numbers do not show it."""
+    tolerance: float = 0
+    """By how much two answers may differ and still agree: a number's units, days, or kilometres."""
+    relative_tolerance: float = 0
+    """The same as a part of the larger of two numbers."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Categories for free text, each with its answers, in which `*` stands for anything."""
+    group_of: str = ""
+    """Of the category that `groups` makes: the variable of free text."""
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its answers are rows in a table of marks, and not one code for each item."""
+        return self.kind != "category" or self.per == "event"
+
+    @property
+    def has_several(self) -> bool:
+        """Whether an item or event may have any number of answers."""
+        return self.multiple or self.kind == "passage"
+
+    def with_ids(self) -> Self:
+        """Give a new identity to the variable and to each code, where they have none."""
+        codes = (*self.codes, *self.uncodable)
+        code_ids = {code: self.code_ids.get(code) or secrets.token_hex(4) for code in codes}
+        return replace(self, id=self.id or secrets.token_hex(4), code_ids=code_ids)
 
     @property
     def values(self) -> tuple[float, ...]:

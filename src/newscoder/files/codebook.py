@@ -1,21 +1,22 @@
 """The codebook's TOML file."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import tomli_w
 
 from newscoder.core.codebook import Codebook, for_analysis, merged
 from newscoder.core.codes import as_number, with_codes
-from newscoder.core.eligibility import check_conditions
+from newscoder.core.eligibility import check_conditions, parent_of
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import StudyOptions, as_settings, as_texts
 from newscoder.core.settings import configure, setting_names
 from newscoder.core.sheet import column_key
-from newscoder.core.variable import Level, Variable, code_key
+from newscoder.core.variable import BLANK_IS_NOT_CODED, MISSING, Kind, Level, Per, Variable, code_key
 from newscoder.files import study_folder
 from newscoder.files.toml_file import TomlKind
 
@@ -44,6 +45,25 @@ class _Entry:
     multiple: bool = False
     recode: dict[str, str] = field(default_factory=dict)
     examples: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    id: str = ""
+    code_ids: dict[str, str] = field(default_factory=dict)
+    kind: Kind = "category"
+    per: Per = "item"
+    blank: str = ""
+    vague: dict[str, tuple[float, float] | float] = field(default_factory=dict)
+    decimal: Literal["", ".", ","] = ""
+    tolerance: str = ""
+    groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+_KINDS_OF_KEY = {
+    "codes": ("category",),
+    "positive": ("category",),
+    "recode": ("category",),
+    "vague": ("number",),
+    "tolerance": ("number", "date", "place"),
+    "groups": ("text",),
+}
 
 
 def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
@@ -73,6 +93,7 @@ def _codebook(content: Mapping[str, Any], name: str, folder: Path) -> Codebook:
         _variable(key, entry, f"[variables.{key}] in {name}") for key, entry in file.variables.items()
     ]
     check_conditions(for_analysis(variables))
+    _check_marked(variables, name)
     notes = {key: entry["notes"] for key, entry in file.variables.items() if "notes" in entry}
     return Codebook(tuple(variables), settings, tuple(sheets), notes, name)
 
@@ -89,6 +110,8 @@ def _variable(name: str, values: Mapping[str, Any], owner: str) -> Variable:
     if examples := values.get("examples"):
         examples = examples if isinstance(examples, dict) else {"": examples}
         values["examples"] = {code: as_texts(passages) for code, passages in examples.items()}
+    if isinstance(groups := values.get("groups"), dict):
+        values["groups"] = {group: as_texts(answers) for group, answers in groups.items()}
     entry = configure(_Entry, values, owner)
     plain = Variable(name, tuple(entry.codes), entry.positive, code_labels=entry.codes)
     entry = replace(entry, recode=_by_code(entry.recode, plain), examples=_examples(entry.examples, plain))
@@ -101,7 +124,13 @@ def _variable(name: str, values: Mapping[str, Any], owner: str) -> Variable:
         named.append(entry.positive)
     if unknown := [code for code in named if codes and code_key(code) not in codes]:
         raise NewscoderError(f'{owner} has no code "{unknown[0]}". Its codes are {some(codes.values(), 12)}.')
+    uncodable = {
+        codes.get(code_key(code), code): entry.codes.get(codes.get(code_key(code), ""), "")
+        for code in entry.missing
+        if code.strip() and (code_key(code) in codes or code_key(code) not in map(code_key, MISSING))
+    }
     codes = {key: code for key, code in codes.items() if key not in map(code_key, entry.missing)}
+    tolerance, relative_tolerance = _tolerance(entry, owner)
     variable = Variable(
         name,
         tuple(codes.values()),
@@ -117,9 +146,81 @@ def _variable(name: str, values: Mapping[str, Any], owner: str) -> Variable:
         examples={codes.get(code_key(code), code): passages for code, passages in entry.examples.items()},
         recode=entry.recode,
         multiple=entry.multiple,
+        id=entry.id,
+        code_ids={
+            code: name for code, name in entry.code_ids.items() if code in (*codes.values(), *uncodable)
+        },
+        kind=entry.kind,
+        per=entry.per,
+        closed=bool(codes),
+        blank=_blank(entry, codes, owner),
+        uncodable=uncodable,
+        vague={words: _range(limits, owner) for words, limits in entry.vague.items()},
+        decimal=entry.decimal,
+        tolerance=tolerance,
+        relative_tolerance=relative_tolerance,
+        groups=entry.groups,
     )
     _check_level(variable, owner)
+    for key, kinds in _KINDS_OF_KEY.items():
+        if (variable.codes if key == "codes" else getattr(entry, key)) and variable.kind not in kinds:
+            raise NewscoderError(
+                f'{owner} is of the kind "{variable.kind}", which has no {key}. Remove that key, or write '
+                f'kind = "{kinds[0]}".'
+            )
     return variable
+
+
+def _blank(entry: _Entry, codes: Mapping[str, str], owner: str) -> str:
+    if (key := code_key(entry.blank)) in ("", BLANK_IS_NOT_CODED):
+        return key
+    if entry.multiple and key not in codes and key in ("none", "0", "-"):
+        return "none"
+    if entry.kind not in ("category", "number"):
+        return "none"
+    by_label = {code_key(label): code for code, label in entry.codes.items()}
+    if codes and key not in codes and key not in by_label:
+        raise NewscoderError(
+            f'In {owner}, a blank stands for "{entry.blank}", which is none of its codes: '
+            f'{some(codes.values(), 12)}. Name one of them, or write blank = "{BLANK_IS_NOT_CODED}".'
+        )
+    return codes.get(key) or by_label.get(key, entry.blank)
+
+
+def _tolerance(entry: _Entry, owner: str) -> tuple[float, float]:
+    """Give it as an amount and as a part of the larger number. One of the two is 0."""
+    is_relative = entry.tolerance.endswith("%")
+    number = as_number(entry.tolerance.removesuffix("%") or "0")
+    if number is None or number < 0 or (is_relative and entry.kind != "number"):
+        raise NewscoderError(
+            f'{owner} has the tolerance "{entry.tolerance}". Give days for a date, kilometres for a place, '
+            'and for a number an amount or a share, as in tolerance = 2 or tolerance = "10%".'
+        )
+    return (0, number / 100) if is_relative else (number, 0)
+
+
+def _range(limits: tuple[float, float] | float, owner: str) -> tuple[float, float]:
+    low, high = limits if isinstance(limits, tuple) else (limits, limits)
+    if low > high:
+        raise NewscoderError(f"In {owner}, vague has a range from {low:g} down to {high:g}. Turn it round.")
+    return low, high
+
+
+def _check_marked(variables: list[Variable], name: str) -> None:
+    """Check what holds between the variables: identities, and conditions that involve marks."""
+    ids = Counter(variable.id for variable in variables if variable.id)
+    if twice := [variable.name for variable in variables if ids[variable.id] > 1]:
+        raise NewscoderError(f"In {name}, {some(twice)} have one id. Delete the line id from the newer one.")
+    for variable in variables:
+        if not (parent := parent_of(variable, variables)):
+            continue
+        if parent.kind != "category" or (parent.per == "event" and variable.per == "item"):
+            raise NewscoderError(
+                f'In {name}, the only_if of "{variable.name}" names "{parent.name}". A condition must name a '
+                "category of the item or, for a variable of events, of the same event."
+            )
+    if any(variable.is_marked and variable.only_if for variable in variables):
+        check_conditions([merged(variable) for variable in variables])
 
 
 def _by_code(recode: Mapping[str, str], variable: Variable) -> dict[str, str]:
@@ -157,6 +258,8 @@ def _check_recode(entry: _Entry, owner: str) -> None:
 
 
 def _check_level(variable: Variable, owner: str) -> None:
+    if variable.kind != "category":
+        return
     if variable.multiple and variable.level != "nominal":
         raise NewscoderError(f"{owner} is multiple, so it cannot be {variable.level}. Remove one of the two.")
     words = [code for code in merged(variable).codes if as_number(code) is None]
@@ -180,23 +283,39 @@ def codebook_text(codebook: Codebook) -> str:
             "label": variable.label,
             "definition": variable.definition,
             **_filled(
+                kind=None if variable.kind == "category" else variable.kind,
+                per=None if variable.per == "item" else variable.per,
                 positive=variable.positive,
-                level=variable.level,
+                level=variable.level if variable.kind == "category" else None,
                 only_if=variable.only_if,
                 multiple=variable.multiple,
-                missing=variable.missing,
+                missing=list(dict.fromkeys([*variable.missing, *variable.uncodable])),
+                blank=variable.blank,
+                decimal=variable.decimal,
+                tolerance=tolerance_text(variable),
                 keywords=variable.keywords,
                 notes=codebook.notes.get(variable.name),
-                codes={code: variable.code_labels.get(code, "") for code in variable.codes},
+                codes={code: variable.code_labels.get(code, "") for code in variable.codes}
+                | {code: label for code, label in variable.uncodable.items() if label},
                 definitions=dict(variable.code_definitions),
                 recode=dict(variable.recode),
                 examples=dict(variable.examples),
+                vague=dict(variable.vague),
+                groups=dict(variable.groups),
+                id=variable.id,
+                code_ids=dict(variable.code_ids),
             ),
         }
         for variable in codebook.variables
     }
     data = _filled(format=_CODEBOOKS.format, study=_filled(**study), variables=variables)
     return tomli_w.dumps(data)
+
+
+def tolerance_text(variable: Variable) -> str:
+    if variable.relative_tolerance:
+        return f"{100 * variable.relative_tolerance:g}%"
+    return f"{variable.tolerance:g}" if variable.tolerance else ""
 
 
 def _filled(**values: Any) -> dict[str, Any]:
