@@ -103,6 +103,16 @@ class TestWithPatternsAlone:
         assert set(table["method_input"]) == {"by hand"}
         assert "2 of 5 drafts could not be checked" in result.stderr
 
+    def test_a_single_draft_is_on_the_subject_unless_its_writer_says_otherwise(self, cli, draft):
+        draft.write_text("Mia Rowe, 19, has died\n\nShe swallowed 40 pills.", encoding="utf-8")
+        shown = cli("check", draft, "--strict", exits=1).stdout
+        assert "Taken for the headline: “Mia Rowe, 19, has died”" in shown
+        assert "--about other" in " ".join(shown.split())
+        assert cli.json("check", draft, "--about", "other")["findings"] == []
+        many = pd.DataFrame({"id": ["a", "b"], "text": [draft.read_text(encoding="utf-8"), CAREFUL]})
+        assert list(newscoder.check(many).to_frame()["status"]) == ["other subject", "checked"]
+        assert list(newscoder.check(many, about="subject").to_frame()["method"]) == [1, 0]
+
     def test_title_column_is_the_headline_and_shifts_no_offset(self):
         text = "A baker committed suicide."
         frame = pd.DataFrame({"id": ["a"], "title": ["Suicide stuns town."], "text": [text]})

@@ -4,7 +4,8 @@ from newscoder import NewscoderError, check
 
 
 def rules(text, pack):
-    return [(f["rule"], f["level"]) for f in check(text=text, guidelines=pack).to_dict()["findings"]]
+    findings = check(text=text, guidelines=pack, about="detect").to_dict()["findings"]
+    return [(finding["rule"], finding["level"]) for finding in findings]
 
 
 @pytest.mark.usefixtures("checker")

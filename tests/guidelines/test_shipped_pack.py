@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from newscoder.features.encoder import Encoder
 from newscoder.guidelines import checker as checker_module
+from newscoder.guidelines.review import About
 
 LEAD = "The county published a report on suicide this week.\n\n"
 
@@ -60,13 +61,15 @@ def test_refuting_another_claim_does_not_clear_the_sentence_before(checker):
     ],
 )
 def test_another_subject_gets_no_finding_and_no_approval(checker, text):
-    review = checker.review(text)
+    review = checker.review(text, about=About.DETECT)
     assert (review.status, review.findings) == ("other subject", ())
     assert "not approval" in review.message
 
 
 def test_figure_of_speech_needs_no_helpline(checker):
-    assert levels(checker.review("The tax would be political suicide.")) == {"figurative": "consider"}
+    for about in (About.DETECT, About.OTHER):
+        review = checker.review("The tax would be political suicide.", about=about)
+        assert levels(review) == {"figurative": "consider"}
 
 
 @pytest.mark.parametrize(
@@ -98,12 +101,12 @@ def test_only_a_headline_counts_as_one(checker, text, flagged):
 
 @given(
     st.text("😀👩‍👧é<&“ \n\u0301", max_size=20),
-    st.sampled_from([" ", "  ", "\r\n", "\u00a0", " \u200b"]),
+    st.sampled_from([" ", "  ", "\r\n", "\u00a0", " \u200b", "&nbsp;", "&#160;", "</b> "]),
     st.sampled_from([str.lower, str.upper]),
 )
 def test_offsets_count_code_points_whatever_the_typography(checker, before, space, case):
-    passage = case(f"committed{space}suicide")
-    text = f"News\n\n{before} The man {passage} in May."
+    passage = case("committed") + space + case("suicide")
+    text = f"Town mourns\n\n{before} The man {passage} in May."
     (finding,) = [finding for finding in checker.review(text).findings if finding.rule == "stigma"]
     assert text[finding.start : finding.end] == finding.text == passage
 
@@ -114,7 +117,7 @@ def test_only_changed_sentences_near_the_subject_are_encoded(checker, monkeypatc
     encoded, encode = [], Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
     checker.review(text.replace("spoke", "spoke twice"))
-    checker.review("The harbour was dredged. It took a week.")
+    checker.review("The harbour was dredged. It took a week.", about=About.DETECT)
     assert encoded == ["The mayor spoke twice."]
 
 
@@ -153,3 +156,53 @@ def test_taking_the_subject_out_of_the_headline_hides_nothing(checker):
     before, after = (checker.review(f"{top}\n\n{body}") for top in ("Baker's suicide", "Town mourns baker"))
     assert levels(after) == {rule: level for rule, level in levels(before).items() if rule != "headline"}
     assert levels(after)["method"] == "avoid"
+
+
+def test_taking_the_advised_headline_keeps_the_marks_of_a_body_that_never_names_the_subject(checker):
+    body = (
+        "Mia Rowe swallowed 40 sleeping pills on Monday. She did it because she had failed her exams. "
+        'She left a note. "I am sorry that I let you down," it said.'
+    )
+    tops = "Student, 19, kills herself after failing exams", "Mia Rowe, 19, has died"
+    for top in tops:
+        found = levels(checker.review(f"{top}\n\n{body}"))
+        assert {"method", "note", "single-cause", "help"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("top", "headline"),
+    [
+        ("EXCLUSIVE\nStudent kills herself\n\n", "Student kills herself"),
+        ("BREAKING NEWS:\n\nBy Jane Doe\n\nStudent kills herself\n", "Student kills herself"),
+        ("Education\n\nStudent kills herself\n\n", "Education Student kills herself"),
+        ("Student, 19,\nkills herself\n\n", "Student, 19, kills herself"),
+        ("Student Kills\r\nHerself After Exams\r\nBy Jane Doe\r\n", "Student Kills Herself After Exams"),
+        ("Town in grief as\n\nstudent kills herself\n\n", "Town in grief as student kills herself"),
+    ],
+)
+def test_a_headline_is_found_under_a_kicker_and_on_two_lines(checker, top, headline):
+    review = checker.review(top + "A woman has died.")
+    assert (review.headline, levels(review)["headline"]) == (headline, "consider")
+
+
+@pytest.mark.parametrize(
+    ("text", "headline"),
+    [
+        ("EXCLUSIVE\n\nA man has died by suicide.", ""),
+        ("Town mourns\n\nA man has died by suicide and", "Town mourns"),
+        (
+            "Town mourns\n\nA man who ran the bakery for thirty years has died by suicide in\nLeeds.",
+            "Town mourns",
+        ),
+    ],
+)
+def test_neither_a_kicker_nor_the_first_sentence_is_taken_for_the_headline(checker, text, headline):
+    assert checker.review(text).headline == headline
+
+
+def test_only_words_about_numbers_get_the_wording_for_statistics(checker):
+    def better(text):
+        return next(f.better for f in checker.review(text).findings if f.rule == "sensational")
+
+    assert "has died" in better("Teen's suicide shocks town")
+    assert "rose from" in better("A suicide epidemic grips the town")

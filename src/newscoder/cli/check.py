@@ -19,6 +19,7 @@ from newscoder.core.api import calling
 from newscoder.core.errors import count
 from newscoder.core.options import ReadOptions
 from newscoder.guidelines.options import CheckOptions
+from newscoder.guidelines.review import Status
 
 if TYPE_CHECKING:
     from newscoder.guidelines.check import Adherence, CheckedDraft
@@ -63,6 +64,8 @@ def check(
             if out
             else "add --out table.csv for a row per article."
         )
+    elif result.drafts[0].review.status == Status.CHECKED and not result.drafts[0].review.mentions_subject:
+        next_step = "revise and check again. If the draft is on another subject, add --about other."
     else:
         next_step = "revise and check again, or see the notes as you type: newscoder serve"
     to_avoid = any(finding.level == "avoid" for draft in result.drafts for finding in draft.review.findings)
@@ -85,6 +88,8 @@ def _notes(draft: "CheckedDraft") -> Iterator[RenderableType]:
     document = draft.document
     name = draft.file if document.id == Path(draft.file).stem else f"{draft.file}: {document.id}"
     yield Text("Standard input" if name == "-" else name, "bold")
+    if draft.review.headline:
+        yield Text(f"Taken for the headline: “{draft.review.headline}”")
     advised = set()
     for finding in draft.review.findings:
         place = ""
@@ -125,6 +130,8 @@ def _overview(result: "Adherence") -> Iterator[RenderableType]:
     frame = result.to_frame()
     statuses = ", ".join(f"{number:,} {status}" for status, number in Counter(frame["status"]).items())
     yield f"{count(len(frame), 'article')}: {statuses}. No findings is not approval."
+    if any(draft.review.status == Status.OTHER_SUBJECT for draft in result.drafts):
+        yield f"If all are on {result.pack.subject_name}, add --about subject."
     if partly := sum(bool(draft.review.not_checked) for draft in result.drafts):
         yield f"{count(partly, 'article')} could be checked only in part. --json says what was not checked."
     rows = [

@@ -22,7 +22,7 @@ from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.draft import DraftError
 from newscoder.guidelines.options import CheckOptions
 from newscoder.guidelines.pack import Pack, read_pack
-from newscoder.guidelines.review import Review, Status
+from newscoder.guidelines.review import About, Review, Status
 
 if TYPE_CHECKING:
     from newscoder.model.folder import ModelLike
@@ -83,6 +83,7 @@ class Adherence:
                 | {
                     "status": d.review.status.value,
                     "message": d.review.message,
+                    "headline": d.review.headline,
                     "not_checked": list(d.review.not_checked),
                     "rules_not_applied": list(d.review.rules_not_applied),
                 }
@@ -154,7 +155,10 @@ def check(
     checker.pack.region_text(options.region)
     trained = open_model(options.model)
     submitted = [] if text is None else [Submitted(TYPED, Document(TYPED, text))]
-    result = check_documents(checker, [*submitted, *_read(drafts, reading)], options.region, trained)
+    submitted += _read(drafts, reading)
+    # Good advice takes the subject's name out of a draft, so a writer's draft is never screened for it.
+    about = About(options.about or (About.DETECT if len(submitted) > 1 else About.SUBJECT))
+    result = check_documents(checker, submitted, options.region, trained, about)
     if out is not None:
         with replacing(Path(out)) as path:
             write_table(path, [result.to_frame()])
@@ -173,7 +177,11 @@ def open_model(model: "ModelLike | None") -> "Predictor | None":
 
 
 def check_documents(
-    checker: Checker, documents: Sequence[Submitted], region: str | None, model: "Predictor | None"
+    checker: Checker,
+    documents: Sequence[Submitted],
+    region: str | None,
+    model: "Predictor | None",
+    about: About,
 ) -> Adherence:
     if not documents:
         raise NewscoderError(
@@ -185,7 +193,7 @@ def check_documents(
         name = "The draft" if file == TYPED else file if per_file[file] == 1 else f'"{document.id}" in {file}'
         try:
             review = checker.review(
-                document.text, title=document.meta.get("title", ""), region=region, name=name
+                document.text, title=document.meta.get("title", ""), region=region, name=name, about=about
             ).with_gaps([f"Not all of the file may have been checked: {warning}" for warning in unread])
         except DraftError as error:
             drafts.append(CheckedDraft(file, document, Review(Status.NOT_CHECKED, str(error))))

@@ -16,7 +16,7 @@ from newscoder.guidelines.draft import Draft, DraftError, check_size, plain, spl
 from newscoder.guidelines.examples import Likeness
 from newscoder.guidelines.matching import Marks, Matcher, Topic, standing
 from newscoder.guidelines.pack import Pack, Rule
-from newscoder.guidelines.review import Finding, Review, Status
+from newscoder.guidelines.review import About, Finding, Review, Status
 from newscoder.text.language import looks_english
 from newscoder.text.sentences import Span
 
@@ -51,7 +51,13 @@ class Checker:
             return None
 
     def review(
-        self, text: str, *, title: str = "", region: str | None = None, name: str = "The draft"
+        self,
+        text: str,
+        *,
+        title: str = "",
+        region: str | None = None,
+        name: str = "The draft",
+        about: About = About.SUBJECT,
     ) -> Review:
         """Check a draft. One that is empty, too long or in another language is refused by its `name`."""
         region_text = self.pack.region_text(region)
@@ -64,32 +70,46 @@ class Checker:
             )
         draft = split_draft(apart + text, self.pack.language, titled=bool(apart))
         sentences = [plain(draft.text[start:end])[0] for start, end in draft.spans]
-        on_subject = self._is_on_subject(sentences)
+        mentions_subject = self._mentions_subject(sentences)
+        on_subject = mentions_subject if about == About.DETECT else about == About.SUBJECT
         marks = self._marks_of(sentences, on_subject)
         findings = [
-            _in_its_field(self._finding(rule, draft.text, span, region_text), len(apart))
+            _in_its_field(self._finding(rule, apart + text, draft, span, region_text), len(apart))
             for span, rule in sorted(self._passages(draft, marks), key=lambda passage: passage[0])
         ]
         if not on_subject:
-            return Review(Status.OTHER_SUBJECT, self._other_subject(), tuple(findings))
+            message = self._other_subject(about, mentions_subject)
+            return Review(Status.OTHER_SUBJECT, message, tuple(findings), mentions_subject=mentions_subject)
         found = {finding.rule for finding in findings}
         wanted = [rule for rule in self.pack.rule if rule.missing and rule.id not in found]
         findings += [_missing(rule, region_text) for rule in wanted]
+        headline = "" if draft.headline is None else sentences[draft.headline]
         not_run = () if self.likeness else tuple(rule.id for rule in self.pack.rule if rule.examples)
-        not_applied = (
-            () if draft.headline is not None else tuple(r.id for r in self.pack.rule if r.scope == "headline")
+        not_applied = () if headline else tuple(r.id for r in self.pack.rule if r.scope == "headline")
+        message = _summary(findings)
+        if not mentions_subject:
+            message += f" It was checked as a story on {self.pack.subject_name}, though it may not be one."
+        review = Review(
+            Status.CHECKED,
+            message,
+            tuple(findings),
+            not_run,
+            not_applied,
+            headline=headline,
+            mentions_subject=mentions_subject,
         )
-        gaps = [_NO_HEADLINE] * bool(not_applied) + [_without_encoder(not_run)] * bool(not_run)
-        return Review(Status.CHECKED, _summary(findings), tuple(findings), not_run, not_applied).with_gaps(
-            gaps
-        )
+        if not_applied:
+            review = review.with_gaps([_NO_HEADLINE])
+        if not_run:
+            review = review.with_gaps([_without_encoder(not_run)])
+        return review
 
     def forget(self) -> None:
         self._topics.clear()
         self._marks.clear()
 
-    def _is_on_subject(self, sentences: Sequence[str]) -> bool:
-        """One mention anywhere is enough, since our own advice moves it out of the headline."""
+    def _mentions_subject(self, sentences: Sequence[str]) -> bool:
+        """One mention anywhere is enough."""
         keys = [_key(sentence) for sentence in sentences]
         topics = [
             self._topics.get(key) or self._matcher.topic(s) for key, s in zip(keys, sentences, strict=True)
@@ -120,23 +140,28 @@ class Checker:
                     for a, b in standing(marks, n, rule):
                         yield (start + places[a], start + places[b - 1] + 1), rule
 
-    def _finding(self, rule: Rule, text: str, span: Span, region_text: str) -> Finding:
-        passage = text[slice(*span)]
+    def _finding(self, rule: Rule, given: str, draft: Draft, span: Span, region_text: str) -> Finding:
+        start, end = draft.as_given(*span)
+        better = "" if rule.missing else self._matcher.better(rule, plain(draft.text[slice(*span)])[0])
         return Finding(
             rule=rule.id,
             level=rule.level,
-            start=span[0],
-            end=span[1],
-            text=passage,
+            start=start,
+            end=end,
+            text=given[start:end],
             advice=rule.advice.replace("{region}", region_text),
-            better=""
-            if rule.missing
-            else self._matcher.better(rule, plain(passage)[0]).replace("{region}", region_text),
+            better=better.replace("{region}", region_text),
             source=rule.source,
         )
 
-    def _other_subject(self) -> str:
-        subject = self.pack.subject.name or "the pack's subject"
+    def _other_subject(self, about: About, mentions_subject: bool) -> str:
+        subject = self.pack.subject_name
+        if about == About.OTHER:
+            doubt = f" It does seem to mention {subject}." if mentions_subject else ""
+            return (
+                f"You said that this is on another subject, so the rules on {subject} were not applied. "
+                f"That is not approval.{doubt}"
+            )
         return (
             f"No mention of {subject} was recognised, so the rules for that subject were not applied. "
             "That is not approval: if the draft does deal with it, go through the guidelines yourself."

@@ -5,6 +5,7 @@ from typing import Any
 
 from newscoder.core.api import option
 from newscoder.core.options import force_option
+from newscoder.guidelines.review import About
 
 DEFAULT_PACK = "suicide-reporting"
 
@@ -18,4 +19,11 @@ class GuidelineOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckOptions(GuidelineOptions):
+    about: str | None = option(
+        None,
+        "Whether drafts are on the pack's subject, on another, or that is detected. "
+        "By default a single draft is on the subject, and among several it is detected.",
+        "subject|other|detect",
+        choices=[about.value for about in About],
+    )
     force: bool = force_option()

@@ -93,6 +93,10 @@ class Pack:
     region: tuple[Region, ...] = ()
     rule: tuple[Rule, ...] = ()
 
+    @property
+    def subject_name(self) -> str:
+        return self.subject.name or "the pack's subject"
+
     def region_text(self, name: str | None) -> str:
         """Give what stands for `{region}` in advice. The first region is the default."""
         if name is None:

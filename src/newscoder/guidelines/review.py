@@ -6,6 +6,14 @@ from enum import StrEnum
 from typing import Self
 
 
+class About(StrEnum):
+    """What a draft is taken to be about."""
+
+    SUBJECT = "subject"
+    OTHER = "other"
+    DETECT = "detect"
+
+
 class Status(StrEnum):
     CHECKED = "checked"
     OTHER_SUBJECT = "other subject"
@@ -40,6 +48,9 @@ class Review:
     """Those for the headline, in a draft on the subject that seems to have none."""
     not_checked: tuple[str, ...] = ()
     """What of the draft the check did not see, in sentences that also end the message."""
+    headline: str = ""
+    """What was taken for it."""
+    mentions_subject: bool = False
 
     def with_gaps(self, gaps: Sequence[str]) -> Self:
         return replace(self, message=" ".join([self.message, *gaps]), not_checked=(*self.not_checked, *gaps))

@@ -170,12 +170,36 @@ def test_the_draft_is_not_lost_to_a_file_or_a_reload(page, server):
     assert dialogs == ["confirm", "beforeunload"]
 
 
+def test_what_is_known_of_a_draft_goes_and_comes_back_with_it(page, server):
+    read = {"text": "Mia Rowe, 19, has died\n\nShe swallowed 40 pills.", "warnings": ["Page 2 is a scan."]}
+    page.route("**/api/read*", lambda route: route.fulfill(json=read))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(server)
+    page.select_option("#region", "Australia")
+    page.set_input_files("#file", {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"-"})
+    summary, other = page.locator("#summary"), page.get_by_label("not about suicide")
+    expect(summary).to_contain_text("Page 2 is a scan")
+    expect(page.locator("#headline q")).to_have_text("Mia Rowe, 19, has died")
+    expect(page.locator("[data-rule=method]")).to_contain_text("1 to avoid")
+    other.check()
+    expect(page.locator("[data-rule=method]")).to_contain_text("not checked")
+
+    page.fill("#draft", DRAFT)
+    expect(summary).to_contain_text("1 passage to avoid")
+    expect(page.locator("main")).not_to_contain_text("Page 2 is a scan")
+    page.keyboard.press("Control+z")
+    expect(summary).to_contain_text("Page 2 is a scan")
+    expect(other).to_be_checked()
+    page.reload()
+    expect(page.locator("#region")).to_have_value("Australia")
+
+
 def test_the_keyboard_keeps_its_place(page, server):
     page.goto(server)
     page.fill("#draft", DRAFT + " The town is quiet." * 80)
     expect(page.locator("mark")).to_have_text(["committed suicide"])
     page.keyboard.press("Shift+Tab")
-    expect(page.locator("#open")).to_be_focused()
+    expect(page.locator("#other")).to_be_focused()
     page.locator("#draft").press_sequentially(" Call 988.")
     page.keyboard.press("Tab")
     expect(page.locator("[data-rule=help]")).to_contain_text("included")

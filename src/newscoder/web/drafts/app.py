@@ -20,6 +20,7 @@ from newscoder.files.sources import read_upload
 from newscoder.guidelines.check import TYPED, Submitted, check_documents
 from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.draft import MAX_CHARACTERS, check_size, title_apart
+from newscoder.guidelines.review import About
 
 if TYPE_CHECKING:
     from newscoder.model.predictor import Predictor
@@ -38,6 +39,7 @@ class DraftRequest(BaseModel, extra="forbid"):
     text: str
     title: str = ""
     region: str | None = None
+    about: About = About.SUBJECT
 
 
 def make_app(checker: Checker, model: "Predictor | None" = None, region: str | None = None) -> FastAPI:
@@ -59,6 +61,7 @@ def make_app(checker: Checker, model: "Predictor | None" = None, region: str | N
         return {
             "title": pack.title,
             "notice": pack.notice,
+            "subject": pack.subject_name,
             "regions": [one.name for one in pack.region],
             "region": next((one.name for one in pack.region if one.text == default_text), None),
             "rules": [
@@ -72,7 +75,7 @@ def make_app(checker: Checker, model: "Predictor | None" = None, region: str | N
         draft = _parsed(await _body(request, _MAX_JSON_BYTES))
         document = Document(TYPED, draft.text, {"title": draft.title})
         result = await alone(
-            check_documents, checker, [Submitted(TYPED, document)], draft.region or region, model
+            check_documents, checker, [Submitted(TYPED, document)], draft.region or region, model, draft.about
         )
         return result.to_dict()
 
@@ -108,8 +111,8 @@ async def _only_from_this_machine(
 ) -> Response:
     """Another site's page shows itself by its Origin or, if its name was pointed here, by the Host."""
     host = request.headers.get("host", "").lower()
-    own = f"http://{host}"
-    if not _LOCAL.fullmatch(host) or request.headers.get("origin", own) != own:
+    origin = f"http://{host}"
+    if not _LOCAL.fullmatch(host) or request.headers.get("origin", origin) != origin:
         refusal = "This server answers only its own page, and programs on this machine, at 127.0.0.1."
         return JSONResponse({"detail": refusal}, 403)
     response = await respond(request)

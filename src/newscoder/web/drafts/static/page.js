@@ -3,7 +3,7 @@ import { withUndo } from "./undo.js";
 
 const $ = (id) => document.getElementById(id);
 const draft = $("draft");
-const replaceDraft = withUndo(draft);
+const replaceDraft = withUndo(draft, { get: () => ({ unread, isOther: $("other").checked }), set: setFacts });
 const PAUSE_MS = 250;
 const SLOW_MS = 600;
 const SMALL_EDIT = 40; // characters
@@ -24,6 +24,24 @@ function element(tag, className, ...children) {
   return made;
 }
 
+// What is known of one draft must not stay when another takes its place.
+function setFacts({ unread: warnings = [], isOther = false } = {}) {
+  unread = warnings;
+  $("file-problem").textContent = warnings.join(" ");
+  $("other").checked = isOther;
+}
+
+// The region is a preference, which a browser without storage forgets.
+function storedRegion(chosen) {
+  try {
+    const key = `newscoder:region:${pack.region}`; // so that another region on the command line wins
+    if (chosen) localStorage.setItem(key, chosen);
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
 async function ask(route, options) {
   const response = await fetch(route, options).catch(() => {
     throw new Error("The server does not answer, so the draft was not checked. Start newscoder serve again.");
@@ -37,12 +55,13 @@ async function check() {
   clearTimeout(timer);
   const text = draft.value;
   const turn = ++latest;
-  if (!text.trim()) unread = [];
   if (!text.trim()) return show(null, "Nothing to check yet.");
-  const body = JSON.stringify({ text: text.toWellFormed?.() ?? text, region: $("region").value || null });
+  const about = $("other").checked ? "other" : "subject";
+  const gaps = unread.map((warning) => `Not all of the file may have been checked: ${warning}`);
+  const body = JSON.stringify({ text: text.toWellFormed?.() ?? text, region: $("region").value || null, about });
   try {
     const result = await ask("api/check", { method: "POST", headers: { "Content-Type": "application/json" }, body });
-    if (turn === latest) show(result, [result.drafts[0].message, ...unread].join(" "));
+    if (turn === latest) show(result, [result.drafts[0].message, ...gaps].join(" "));
   } catch (error) {
     if (turn === latest) show(null, error.message, true);
   }
@@ -67,6 +86,8 @@ function show(result, message, problem = false) {
   passages = findings.filter((finding) => finding.start !== null);
   const variables = (result?.variables ?? []).map(placed);
   say(message, problem);
+  $("headline").hidden = !result?.drafts[0].headline;
+  $("headline").lastChild.textContent = result?.drafts[0].headline ?? "";
   $("checklist").replaceChildren(...pack.rules.map((rule) => checklistItem(rule, result)));
   $("notes").replaceChildren(...findings.map((finding) => finding.note));
   $("variables").replaceChildren(...variables.map(variableNote));
@@ -100,7 +121,7 @@ function checklistItem(rule, result) {
     && (result.drafts[0].status === "checked" || rule.scope === "everywhere");
   const level = found[0]?.level;
   const states = { avoid: `${found.length} to avoid`, consider: `${found.length} to consider`, good: "included", missing: "missing" };
-  const absent = !applied ? "not checked" : result.rules_not_run.includes(rule.id) ? "partly checked" : "not found";
+  const absent = !applied ? "not checked" : result.rules_not_run.includes(rule.id) ? "partly checked" : "nothing found";
   const item = element("li", level, rule.label, element("span", "", states[level] ?? absent));
   item.dataset.rule = rule.id;
   return item;
@@ -179,13 +200,11 @@ function followCaret(reveal) {
 }
 
 async function open(file) {
-  $("file-problem").textContent = "";
+  $("file-problem").textContent = unread.join(" ");
   try {
     const { text, warnings } = await ask(`api/read?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
     if (draft.value.trim() && !confirm(`Replace your draft with ${file.name}? Undo brings it back.`)) return;
-    unread = warnings.map((warning) => `Not all of the file may have been checked: ${warning}`);
-    $("file-problem").textContent = warnings.join(" ");
-    replaceDraft(text);
+    replaceDraft(text, { unread: warnings });
     draft.focus();
   } catch (error) {
     $("file-problem").textContent = error.message;
@@ -197,14 +216,21 @@ try {
   pack = await ask("api/guidelines");
   $("pack").textContent = `· ${pack.title}`;
   $("notice").textContent = pack.notice;
-  $("region").append(...pack.regions.map((name) => new Option(name, name, false, name === pack.region)));
+  $("subject").textContent = pack.subject;
+  const region = pack.regions.includes(storedRegion()) ? storedRegion() : pack.region;
+  $("region").append(...pack.regions.map((name) => new Option(name, name, false, name === region)));
   $("region-choice").hidden = !pack.regions.length;
   check();
 } catch (error) {
   say(error.message, true);
 }
 
+draft.addEventListener("beforeinput", (event) => {
+  const replacesMost = 2 * (draft.selectionEnd - draft.selectionStart) > draft.value.length;
+  if (replacesMost && !event.inputType.startsWith("history")) setFacts();
+});
 draft.addEventListener("input", () => {
+  if (!draft.value.trim()) setFacts();
   latest++;
   awaitResult(moveWithEdit());
   clearTimeout(timer);
@@ -221,7 +247,11 @@ draft.addEventListener("drop", (event) => {
   event.preventDefault();
   open(event.dataTransfer.files[0]);
 });
-$("region").addEventListener("change", check);
+$("region").addEventListener("change", () => {
+  storedRegion($("region").value);
+  check();
+});
+$("other").addEventListener("change", check);
 $("open").addEventListener("click", () => $("file").click());
 $("file").addEventListener("change", async () => {
   if ($("file").files.length) await open($("file").files[0]);

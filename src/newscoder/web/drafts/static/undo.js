@@ -3,12 +3,13 @@
 const PAUSE_MS = 1000;
 const STEPS = 200;
 
-export function withUndo(area) {
+// `facts` gets and sets what else belongs to a text, and comes back with it.
+export function withUndo(area, facts) {
   const past = [];
   const future = [];
   let typing = null; // the last input, while the next may join its step
 
-  const state = () => ({ text: area.value, start: area.selectionStart, end: area.selectionEnd });
+  const state = () => ({ text: area.value, start: area.selectionStart, end: area.selectionEnd, known: facts.get() });
   const changed = () => area.dispatchEvent(new Event("input"));
 
   function remember() {
@@ -21,8 +22,9 @@ export function withUndo(area) {
     event.preventDefault();
     if (!from.length) return;
     to.push(state());
-    const { text, start, end } = from.pop();
+    const { text, start, end, known } = from.pop();
     area.value = text;
+    facts.set(known);
     area.setSelectionRange(start, end);
     typing = null;
     changed();
@@ -45,8 +47,9 @@ export function withUndo(area) {
   });
   area.addEventListener("pointerdown", () => (typing = null));
 
-  return function replace(text) {
+  return function replace(text, known) {
     remember();
+    facts.set(known);
     area.value = text;
     area.setSelectionRange(0, 0);
     typing = null;
