@@ -1,16 +1,18 @@
 """Who may ask for what. Every request passes here before its body is read."""
 
 import ipaddress
+import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from newscoder.project import people
+from newscoder.project import links, people
 from newscoder.project.database import StorageError
 from newscoder.project.project import Project
 from newscoder.web.workbench.frame import problem
@@ -41,6 +43,10 @@ class Site:
     url: str
     """What people's links begin with."""
     shared: bool = False
+    serves_https: bool = False
+    """The workbench does so itself, and no proxy."""
+    fingerprint: str = ""
+    """Of its certificate, if that is self-signed."""
 
     @property
     def is_secure(self) -> bool:
@@ -52,7 +58,8 @@ class Site:
             name = urlsplit(f"//{host}").hostname or ""
             if name in ("localhost", "127.0.0.1", urlsplit(self.url).hostname):
                 return True
-            return self.shared and bool(ipaddress.ip_address(name))
+            machine = socket.gethostname().lower()  # earlier links named it
+            return self.shared and (name == machine or bool(ipaddress.ip_address(name)))
         return False
 
 
@@ -77,6 +84,9 @@ class Access:
         request = Request(scope)
         try:
             self._check_site(request)
+            if self.site.serves_https and request.url.scheme != "https":
+                redirect = RedirectResponse(request.url.replace(scheme="https"), 307)
+                return await redirect(scope, receive, with_headers)
             request.state.person = await run_in_threadpool(self._person, request)
             receive = _limited(request, receive)
         except HTTPException as error:
@@ -91,22 +101,22 @@ class Access:
             raise HTTPException(
                 403, "The workbench does not answer to this address. Use the link you were given."
             )
-        own = (f"{request.scope['scheme']}://{host}", self.site.url)
+        origins = (f"{request.scope['scheme']}://{host}", self.site.url)
         is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         is_visit = request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
-        if request.headers.get("origin", own[0]) not in own or (is_foreign and not is_visit):
+        if request.headers.get("origin", origins[0]) not in origins or (is_foreign and not is_visit):
             raise HTTPException(403, "The workbench answers only its own pages.")
 
     def _person(self, request: Request) -> people.Person | None:
         path = request.scope["path"]
         if path.startswith(_OPEN_TO_ALL):
             return None
-        person = people.holder(self.project, request.cookies.get(cookie_name(self.project), ""))
+        person = links.holder(self.project, request.cookies.get(cookie_name(self.project), ""))
         if person is None:
             raise HTTPException(
                 401,
                 "Open your personal link to come in. If it no longer works, ask the study's owner for a new "
-                "one. If you are the owner, run newscoder open again.",
+                "one. If you are the owner, open the study again, as you did the first time.",
             )
         if not (person.is_owner or path in ("/", "/code") or path.startswith("/code/")):
             raise HTTPException(403, "This page is for the study's owner.")

@@ -16,7 +16,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.background import BackgroundTask
 
 from newscoder.core.errors import NewscoderError, count
-from newscoder.core.wording import figure, percent, with_interval, without_flags
+from newscoder.core.wording import (
+    alpha_figure,
+    alpha_with_interval,
+    figure,
+    percent,
+    with_interval,
+    without_flags,
+)
 from newscoder.project.people import Person
 from newscoder.project.project import Project
 
@@ -84,6 +91,8 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters.update(
     figure=figure,
+    alpha_figure=alpha_figure,
+    alpha_with_interval=alpha_with_interval,
     percent=percent,
     with_interval=with_interval,
     thousands="{:,}".format,
