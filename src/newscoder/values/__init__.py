@@ -1,0 +1,1 @@
+"""From words to values: numbers, dates and places, all offline."""
