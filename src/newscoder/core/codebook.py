@@ -76,7 +76,6 @@ def _grouped(text: Variable) -> Variable:
         tuple(text.groups),
         label=text.label,
         only_if=text.only_if,
-        id=text.id and f"{text.id}/group",
         per=text.per,
         closed=True,
         groups=text.groups,
@@ -140,7 +139,6 @@ def _choices(variable: Variable) -> list[Variable]:
                 examples={"1": variable.examples[code]} if code in variable.examples else {},
                 choice_of=variable.name,
                 choice_codes=tuple(dict.fromkeys(filter(None, [code, label, *others]))),
-                id=f"{variable.id}/{variable.code_ids[code]}" if code in variable.code_ids else "",
                 closed=True,
             )
         )

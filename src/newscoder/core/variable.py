@@ -1,11 +1,10 @@
 """A variable and its codes."""
 
 import re
-import secrets
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Literal
 
 NOT_CODED = -1
 """Stands in a matrix of code positions where there is no code."""
@@ -23,7 +22,7 @@ Level = Literal["nominal", "ordinal", "interval"]
 Kind = Literal["category", "number", "date", "place", "passage", "text"]
 Per = Literal["item", "event"]
 
-_WHOLE_NUMBER = re.compile(r"([+-]?)0*(\d{1,30})(?:[.,]0{0,2})?")
+_WHOLE_NUMBER = re.compile(r"([+-]?)0*(\d{1,30})(?:[.,]0{0,2})?(?:e\+00)?")
 
 
 def code_key(code: str) -> str:
@@ -65,7 +64,7 @@ class Variable:
     id: str = ""
     """Stays when the variable is renamed. Without one, the name is its identity."""
     code_ids: Mapping[str, str] = field(default_factory=dict)
-    """By code, what stays when it is renumbered or renamed."""
+    """By code, what stays when it is renumbered or renamed. Without one, its spelling is its identity."""
     kind: Kind = "category"
     per: Per = "item"
     closed: bool = field(default=False, compare=False)
@@ -97,11 +96,12 @@ class Variable:
         """Whether an item or event may have any number of answers."""
         return self.multiple or self.kind == "passage"
 
-    def with_ids(self) -> Self:
-        """Give a new identity to the variable and to each code, where they have none."""
-        codes = (*self.codes, *self.uncodable)
-        code_ids = {code: self.code_ids.get(code) or secrets.token_hex(4) for code in codes}
-        return replace(self, id=self.id or secrets.token_hex(4), code_ids=code_ids)
+    @property
+    def identity(self) -> str:
+        return self.id or self.name
+
+    def code_id(self, code: str) -> str:
+        return self.code_ids.get(code, code)
 
     @property
     def values(self) -> tuple[float, ...]:

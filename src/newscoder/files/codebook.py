@@ -208,8 +208,8 @@ def _range(limits: tuple[float, float] | float, owner: str) -> tuple[float, floa
 
 def _check_marked(variables: list[Variable], name: str) -> None:
     """Check what holds between the variables: identities, and conditions that involve marks."""
-    ids = Counter(variable.id for variable in variables if variable.id)
-    if twice := [variable.name for variable in variables if ids[variable.id] > 1]:
+    ids = Counter(variable.identity for variable in variables)
+    if twice := [variable.name for variable in variables if ids[variable.identity] > 1]:
         raise NewscoderError(f"In {name}, {some(twice)} have one id. Delete the line id from the newer one.")
     for variable in variables:
         if not (parent := parent_of(variable, variables)):
