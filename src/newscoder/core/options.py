@@ -26,6 +26,11 @@ class ReadOptions:
     date_order: Literal["day-first", "month-first"] | None = _reading(
         None, "How to read 01/02/2024.", choices=("day-first", "month-first")
     )
+    encoding: str | None = _reading(
+        None,
+        "The encoding of files that are not Unicode, such as windows-1250, if letters look wrong.",
+        "NAME",
+    )
     worksheet: str | None = _reading(None, "The worksheet to read in a workbook.", "NAME")
     split_on: str | None = _reading(
         None, "Start a new document at each line that matches. A group gives its id.", "REGEX"
@@ -48,6 +53,11 @@ class StudyOptions(ReadOptions):
     coder_column: str | None = _choosing(None, "The column that names the coder.", "COLUMN")
     coders: Sequence[str] = _choosing(
         (), "A person who has columns of their own, such as KILL_anna.", "NAME", names=("--coder",)
+    )
+    repeats: Literal["corrections"] | None = _choosing(
+        None,
+        "Take a coder's later row for an item as a correction, even where that is not plain.",
+        choices=("corrections",),
     )
     group_column: str | None = _choosing(
         None, "Rows with one value here are never split between training and test.", "COLUMN"

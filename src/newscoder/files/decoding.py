@@ -1,24 +1,68 @@
 """Bytes to text."""
 
-from charset_normalizer import from_bytes
+import codecs
+import io
+from functools import partial
+from typing import IO
+
+import chardet
 
 from newscoder.core.errors import NewscoderError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-"""The likeliest first. With more, short Western files are taken for Central European or Chinese ones."""
-_MESS = 1.1
-"""Western text stays under this, however odd. Another script, read as Windows-1252, goes over it."""
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
+_LEGACY = [
+    *(f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874, 932, 949)),
+    *("mac-roman", "iso8859-2", "iso8859-15", "koi8-r", "gb18030", "big5hkscs", "euc_jis_2004"),
+    *("utf-16-le", "utf-16-be"),
+]
+"""What Windows, Excel and archives write. With DOS code pages too, short Western files are misread."""
+_PIECE = 4096
+_SAMPLE = 20_000
 
 
-def encoding_of(data: bytes, name: object) -> str:
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_MESS, preemptive_behaviour=False)
-    if found := [match.encoding for match in matches if str(match).count("\0", 0, 1000) <= 2]:
-        return min(found, key=_ENCODINGS.index)
-    raise NewscoderError(
-        f"{name} is no text file, or is in an encoding that newscoder does not read. "
-        "Save it again as UTF-8, or give it the extension of its real format."
+def encoding_of(file: IO[bytes], name: object, stated: str | None = None) -> str:
+    """A stated encoding is for the files that are not in Unicode, since one command reads many files."""
+    try:
+        legacy = [codecs.lookup(stated).name] if stated else _LEGACY
+        found = chardet.detect(
+            _sample(file),
+            include_encodings=_UNICODE + legacy,
+            no_match_encoding=legacy[0],
+            compat_names=False,
+        )
+    except (LookupError, ValueError) as error:
+        raise NewscoderError(
+            f'"{stated}" is no encoding that newscoder knows. Give one such as windows-1250 or utf-8.'
+        ) from error
+    if not found["encoding"]:
+        raise NewscoderError(
+            f"{name} is no text file. Give it the extension of its real format, or save it again as UTF-8."
+        )
+    return found["encoding"]
+
+
+def _sample(file: IO[bytes]) -> bytes:
+    """Give the start, and the later lines that are not plain ASCII: the first accent can come very late."""
+    sample = bytearray()
+    for line in iter(partial(file.readline, _PIECE), b""):
+        if len(sample) < _PIECE or not line.isascii():
+            sample += line
+        if len(sample) > _SAMPLE:
+            break
+    return bytes(sample)
+
+
+def undecodable(name: object, line: int, encoding: str) -> NewscoderError:
+    return NewscoderError(
+        f"{name}, line {line}, has a character that is not {encoding}, as the file seems to be. "
+        "Correct that line, or save the file again as UTF-8.",
+        "If you know its encoding, name it as in --encoding windows-1250.",
     )
 
 
-def decode(data: bytes, name: object) -> str:
-    return data.decode(encoding_of(data, name)).removeprefix("\ufeff")
+def decode(data: bytes, name: object, stated: str | None = None) -> str:
+    encoding = encoding_of(io.BytesIO(data), name, stated)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise undecodable(name, data.count(b"\n", 0, error.start) + 1, encoding) from error

@@ -20,6 +20,7 @@ from newscoder.files.documents.base import NoTextsError, UnreadableError, check_
 from newscoder.files.documents.ids import Ids
 from newscoder.files.documents.listing import Entry, Opener, file_ids, is_zip, unpack
 from newscoder.files.tables import is_table, read_table
+from newscoder.files.tables.stream import is_compressed
 
 _UNPACKED_TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
 
@@ -203,7 +204,7 @@ def on_disk(entry: Entry, opener: Opener) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory() as folder:
         suffixes = PurePath(entry.shown).suffixes
-        path = Path(folder, "table" + "".join(suffixes[-2 if suffixes[-1].lower() == ".gz" else -1 :]))
+        path = Path(folder, "table" + "".join(suffixes[-2 if is_compressed(Path(entry.shown)) else -1 :]))
         with reading(entry.shown), opener.open(entry) as packed, path.open("wb") as copy:
             shutil.copyfileobj(packed, copy)
         try:

@@ -87,14 +87,28 @@ def test_short_western_texts_are_decoded_right(text, encoding):
         ("Η αστυνομία συνέλαβε διαδηλωτές στο κέντρο της πόλης.", "cp1253"),
         ("警察は市の中心部で抗議活動の参加者を拘束した。", "shift_jis"),
         ("警方在市中心拘留了抗议活动的参与者。", "gb18030"),
+        ("Policja zatrzymała uczestników protestu w Łodzi.", "cp1250"),
+        ("Polis İstanbul'da göstericileri gözaltına aldı.", "cp1254"),
+        ("Die Hafenfähre fährt für Bürger wieder.", "mac-roman"),
         ("Police held marchers in the centre.", "utf-16-le"),
     ],
 )
-def test_another_script_in_an_old_encoding_is_refused_and_not_garbled(read, text, encoding):
-    table = "id,text\n" + "".join(f"{n},{text}\n" for n in range(20))
-    assert read(table.encode())["text"].tolist() == [text] * 20
-    with pytest.raises(NewscoderError, match=r"t\.csv .* Save it again as UTF-8"):
-        read(table.encode(encoding))
+def test_old_encodings_of_any_script_are_read(read, text, encoding):
+    table = "id,text\n" + "".join(f"{n},{text}\n" for n in range(2))
+    assert read(table.encode(encoding))["text"].tolist() == [text] * 2
+
+
+def test_stated_encoding_settles_a_doubt_and_leaves_unicode_files_alone(read):
+    assert read("id,text\n1,Ł\n".encode("cp1250"), encoding="Windows-1250")["text"].tolist() == ["Ł"]
+    assert read("id,text\n1,Ł\n".encode("cp1250"), encoding="latin1")["text"].tolist() == ["£"]
+    assert read("id,text\n1,Ł\n", encoding="windows-1250")["text"].tolist() == ["Ł"]
+    with pytest.raises(NewscoderError, match='"klingon" is no encoding'):
+        read("id,text\n1,a\n", encoding="klingon")
+
+
+def test_line_in_another_encoding_is_named_and_not_garbled(read):
+    with pytest.raises(NewscoderError, match=r"t\.csv, line 9002, .* not utf-8.*--encoding"):
+        read(("id,text\n" + "1,é\n" * 9000).encode() + "2,café x\n".encode("cp1252"))
 
 
 def test_title_is_found_without_a_column_that_we_know(read):

@@ -167,10 +167,11 @@ def test_a_full_disk_is_an_os_error(tmp_path, extension, rows):
 
 
 @pytest.mark.parametrize("extension", ["xlsx", "sav"])
-def test_text_beyond_the_cell_limit_is_not_cut_silently(tmp_path, caplog, extension):
-    write_table(tmp_path / f"t.{extension}", [pd.DataFrame({"id": ["a"], "text": ["é word" * 8000]})])
-    assert "cut off" in caplog.text
-    assert cells(tmp_path / f"t.{extension}")[0][1].startswith("é word" * 4000)
+def test_text_beyond_the_cell_limit_comes_back_whole(tmp_path, extension):
+    texts = ["short", "é word  🙂\n" * 8000 + "end", "字" * 40_000, "x" * 32_767]
+    batches = [pd.DataFrame({"id": [str(n)], "text": [text], "tone": ["1"]}) for n, text in enumerate(texts)]
+    write_table(tmp_path / f"t.{extension}", batches)
+    assert cells(tmp_path / f"t.{extension}") == [[str(n), text, "1"] for n, text in enumerate(texts)]
 
 
 @pytest.mark.parametrize(

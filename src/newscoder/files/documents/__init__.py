@@ -14,6 +14,9 @@ from newscoder.core.options import ReadOptions
 from newscoder.files.documents.base import MAX_FILE_BYTES, Article, UnreadableError, check_length
 from newscoder.files.documents.boilerplate import without_boilerplate
 from newscoder.files.documents.ids import Ids
+from newscoder.files.documents.margins import keeping_margins
+
+__all__ = ["FORMATS", "check_file", "keeping_margins", "read_file"]
 
 FORMATS = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown"), "plain"),

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from newscoder.core import run
 from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
+from newscoder.core.options import ReadOptions
 from newscoder.files.decoding import decode
 
 MAX_CHARACTERS = 5_000_000
@@ -39,8 +40,8 @@ class Article(Document):
     __slots__ = ()
 
 
-def decoded(data: bytes) -> str:
-    return decode(data, _file.get())
+def decoded(data: bytes, options: ReadOptions) -> str:
+    return decode(data, _file.get(), options.encoding)
 
 
 def warn(problem: str) -> None:

@@ -3,27 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median_low
 
 from newscoder.files.documents.lines import SOFT_HYPHEN
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    text: str
-    depth: float
-    """Points from the top of the page to the baseline."""
-    page_height: float
-    size: float
-    turns: int
-    """Quarter turns from upright."""
-
-    @property
-    def from_edge(self) -> float:
-        return min(self.depth, self.page_height - self.depth) / self.page_height
-
+from newscoder.files.documents.margins import PAGE_NUMBER
+from newscoder.files.isolated.pdf_layer import Line
 
 Page = list[Line]
 OpensItem = Callable[[str, str], bool]
@@ -31,16 +17,13 @@ OpensItem = Callable[[str, str], bool]
 _MARGIN = 0.12
 _OUTER_MARGIN = 0.08
 _SMALL = 0.92
-_PAGE_NUMBER = re.compile(
-    r"(?:(?:page|seite|página|p\.) ?|[-–] ?)?\d{1,5}(?: ?(?:of|von|sur|de|/) ?\d+| ?[-–])?", re.IGNORECASE
-)
 _NUMBER = re.compile(r"\b\d{1,6}\b")
 _FOOTNOTE = re.compile(r"(?:\d{1,3}|[*†‡]+) ?[^\W\d]")
 _WORD = re.compile(r"[^\W\d]+")
 
 
-def running_text(pages: Sequence[Page], opens_item: OpensItem) -> list[str]:
-    """Give lines, with an empty one between paragraphs and none at a mere page or column break."""
+def running_text(pages: Sequence[Page], opens_item: OpensItem) -> tuple[list[str], list[str]]:
+    """Give lines, with an empty one between paragraphs and none at a page break, and the heads and feet."""
     pages = [_without_line_numbers(_upright(page)) for page in pages]
     size = _commonest([line for page in pages for line in page], lambda line: line.size)
     furniture = _furniture(pages, size, opens_item)
@@ -54,7 +37,8 @@ def running_text(pages: Sequence[Page], opens_item: OpensItem) -> list[str]:
                 notes += run
             else:
                 text += run
-    return _hyphens_settled([*_in_paragraphs(text), "", *_in_paragraphs(notes)])
+    lines = _hyphens_settled([*_in_paragraphs(text), "", *_in_paragraphs(notes)])
+    return lines, [line.text for page in pages for line in page if line in furniture]
 
 
 def _commonest(lines: Sequence[Line], trait: Callable[[Line], float]) -> float:
@@ -77,7 +61,7 @@ def _without_line_numbers(page: Page) -> Page:
         end = next((at for at in range(start, len(page)) if numbers[at] != str(at - start + 1)), len(page))
         if end - start >= 20:
             rests = ((line, line.text.partition(" ")[2]) for line in page[start:end])
-            kept = [Line(rest, x.depth, x.page_height, x.size, x.turns) for x, rest in rests if rest]
+            kept = [replace(x, text=rest) for x, rest in rests if rest]
             return page[:start] + kept + page[end:]
     return page
 
@@ -108,7 +92,7 @@ def _furniture(pages: Sequence[Page], size: float, opens_item: OpensItem) -> set
                 apart = next((gap for gap in gaps if gap > 1), 0) > 1.8 * line.size
                 marks = _marks(line.text, number)
                 repeats = any(votes[mark] >= needed for mark in marks if apart or not isinstance(mark, int))
-                numbered = _PAGE_NUMBER.fullmatch(line.text) and (apart or not line.text.isdigit())
+                numbered = PAGE_NUMBER.fullmatch(line.text) and (apart or not line.text.isdigit())
                 small = apart and line.size < _SMALL * size and line.from_edge < _OUTER_MARGIN
                 if line.from_edge >= _MARGIN or not (
                     repeats or (line not in openings and (numbered or small))

@@ -7,5 +7,5 @@ from newscoder.files.documents.base import decoded
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
-    text = decoded(data)  # a single text stays exactly so, because offsets count into it
+    text = decoded(data, options)  # a single text stays exactly so, because offsets count into it
     return layouts.split(text.splitlines(), options) or [Document(name, text)]

@@ -17,7 +17,11 @@ _PARAGRAPH_END = re.compile(r"(\\\\)|\\(?:(?:par|cell|nestcell|page)(?![a-z]) ?|
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
     # RTF should escape every letter beyond ASCII, but converters and editors write them as they are.
-    source = data.decode("cp1252", errors="replace") if data.isascii() or b"\\bin" in data else decoded(data)
+    source = (
+        data.decode("cp1252", errors="replace")
+        if data.isascii() or b"\\bin" in data
+        else decoded(data, options)
+    )
     bare = _ESCAPED.sub("", source)
     if "{\\rtf" not in source[:20] or (bare.count("{") > bare.count("}") and "\\bin" not in bare):
         raise cut_off("it is no whole RTF document")

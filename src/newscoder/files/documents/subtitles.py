@@ -27,7 +27,7 @@ class _Cue:
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
-    cues = _cues(decoded(data).splitlines())
+    cues = _cues(decoded(data, options).splitlines())
     if not cues:
         raise UnreadableError("holds no subtitles with times. Save it again as SRT or WebVTT.")
     repeated = [0, *(_repeated(before, cue) for before, cue in pairwise(cues))]

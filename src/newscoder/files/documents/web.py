@@ -20,7 +20,7 @@ _HEADLINE = re.compile(r"[a-z]{2,4}Headline")
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
-    if (page := markup.parse(decoded(data))) is None:
+    if (page := markup.parse(decoded(data, options))) is None:
         raise UnreadableError(_NO_ARTICLE)
     if not options.split_on and (articles := europresse.articles(page)):
         return layouts.as_articles(articles)

@@ -1,22 +1,16 @@
 """Word documents (DOCX), with their tables and without their headers and footers."""
 
-import io
-import zipfile
-import zlib
-
-import docx
-from docx.oxml.ns import qn
-from lxml import etree
-
 from newscoder.core.document import Document
+from newscoder.core.errors import count
 from newscoder.core.options import ReadOptions
 from newscoder.files.documents import layouts
-from newscoder.files.documents.base import MAX_FILE_BYTES, UnreadableError, cut_off
+from newscoder.files.documents.base import UnreadableError, cut_off, warn
 from newscoder.files.documents.lines import whole_document
+from newscoder.files.documents.margins import with_margins
+from newscoder.files.isolated import OverLimitError, parsed, word_text
+from newscoder.files.isolated.errors import DamagedError
 
 _OLE = b"\xd0\xcf\x11\xe0"  # both an encrypted DOCX and the old DOC start so
-_SIGNS = {qn("w:p"): "\n\n", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:tab"): " ", qn("w:noBreakHyphen"): "-"}
-_SAID_TWICE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", qn("w:moveFrom")
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
@@ -26,17 +20,23 @@ def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
             "Open it in Word, and save it as DOCX without a password."
         )
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_FILE_BYTES:
-            raise UnreadableError(
-                f"unpacks to more than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it."
-            )
-        body = docx.Document(io.BytesIO(data)).element.body
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, etree.XMLSyntaxError) as error:
+        (found,) = parsed(word_text.text, data)
+    except DamagedError as error:
         raise cut_off("it does not open as a Word document") from error
-    etree.strip_elements(body, *_SAID_TWICE)
-    # Unlike python-docx's paragraphs, this walk also meets tables, text boxes and tracked insertions.
-    text = "".join(_SIGNS.get(node.tag) or node.text or "" for node in body.iter(qn("w:t"), *_SIGNS))
-    if not text.strip() and body.xpath(".//w:drawing | .//w:pict"):
+    except OverLimitError as error:
+        raise UnreadableError(
+            f"unpacks to more text than the limit of {word_text.MAX_XML_BYTES // 10**6} MB, or needs too "
+            "much memory. Split it."
+        ) from error
+    if found.pictures and not found.body.strip():
         raise UnreadableError("holds pictures and no text. Run text recognition (OCR) on it first.")
-    lines = text.split("\n")
-    return layouts.split(lines, options) or [whole_document(name, lines)]
+    lines = found.body.split("\n")
+    if articles := layouts.split(lines, options):
+        return articles
+    if found.large_pictures:
+        warn(
+            f"has {count(found.large_pictures, 'large picture')}. Text in a picture is not read, so run "
+            "text recognition (OCR) on any scan first."
+        )
+    margins = [paragraph for part in found.margins for paragraph in part.split("\n\n")]
+    return [with_margins(whole_document(name, lines), margins)]

@@ -17,7 +17,6 @@ from newscoder.core.codes import as_number
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
-from newscoder.files.decoding import decode
 from newscoder.files.tables.batch import Batch, column_texts
 from newscoder.files.tables.header import (
     SEARCHED_ROWS,
@@ -27,19 +26,27 @@ from newscoder.files.tables.header import (
     is_filled,
     names_a_column,
 )
-from newscoder.files.tables.stream import extension, is_gzipped, read_head, read_lines
+from newscoder.files.tables.stream import encoding_in, extension, is_compressed, is_gzipped, read_lines
 
 LONGEST_CELL = 50_000_000
+_HEAD_CHARACTERS = 2**18
+FENCE = re.compile(r"\s*(?:```|~~~)\w*[,;\t]*\s*")
+"""Stands around a table that was copied from a chat with a language model."""
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # Apostrophes that the text itself starts with count too, so that taking one off always restores it.
 _FORMULA = re.compile(r"'*[\t\r]*[=+\-@]")
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    if (start := read_head(path)).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise NewscoderError(f"{path} is a workbook or a ZIP file. Rename it, or save it as CSV in Excel.")
-    head = io.StringIO(decode(start, path), newline="").readlines()
+    csv.field_size_limit(LONGEST_CELL)
+    if not is_compressed(path):
+        with path.open("rb") as file:
+            if file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+                raise NewscoderError(
+                    f"{path} is a workbook or a ZIP file. Rename it, or save it as CSV in Excel."
+                )
+    encoding = encoding_in(path, options.encoding)
+    head = _head(read_lines(path, encoding, LONGEST_CELL))
     declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
     skipped = 1 if declared else 0
     separators = declared[1] if declared else "\t,;|" if extension(path) == ".tsv" else ",;\t|"
@@ -51,13 +58,26 @@ def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
     ]
     dialect = max(dialects, key=lambda dialect: _fit(head[skipped:], dialect, options)[0])
     width = _fit(head[skipped:], dialect, options)[1]
-    rows = _rows(path, islice(read_lines(path), skipped, None), dialect, width, skipped)
+    rows = _rows(
+        path, islice(read_lines(path, encoding, LONGEST_CELL), skipped, None), dialect, width, skipped
+    )
     return grid_batches(str(path), rows, options)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    with suppress(NewscoderError):  # a broken line is reported when the reading proper comes to it
+        while size < _HEAD_CHARACTERS and (line := next(lines, "")):
+            head.append("" if FENCE.fullmatch(line) else line[:_HEAD_CHARACTERS])
+            size += len(line)
+    return head
 
 
 def _fit(lines: Sequence[str], dialect: dict[str, Any], options: ReadOptions) -> tuple[tuple, int]:
     """Rank a dialect by the table that it makes of the first lines, and give that table's width."""
-    rows = list(islice(filter(is_filled, csv.reader(lines, **dialect)), SEARCHED_ROWS))
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows += islice(filter(is_filled, csv.reader(lines, **dialect)), SEARCHED_ROWS)
     if not rows:
         return (), 0
     header, *body = rows[find_header(rows, options) :]
@@ -91,7 +111,12 @@ def _rows(path: Path, lines: Iterator[str], dialect: dict[str, Any], width: int,
             cells: list[str] | None = next(reader)
         except StopIteration:
             return
-        except csv.Error:
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise NewscoderError(
+                    f"{path}, line {line + 1}: a cell is longer than the limit of {LONGEST_CELL:,} "
+                    "characters. Split its text, or close its quotation mark if it is many rows."
+                ) from error
             cells = None
         may_be_rows = len(taken) > 1 and width > 1 and all(map(is_bare_row, taken))
         if cells is None or (may_be_rows and is_unquoted):
@@ -117,7 +142,8 @@ def _rows(path: Path, lines: Iterator[str], dialect: dict[str, Any], width: int,
             )
         if len(taken) > 1 or "'" in taken[0]:
             cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
-        yield number, cells
+        if not FENCE.fullmatch(taken[0]):
+            yield number, cells
         line += len(taken)
         taken.clear()
 

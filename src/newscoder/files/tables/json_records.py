@@ -1,5 +1,6 @@
 """JSON and JSON lines, whatever the extension says."""
 
+import io
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
@@ -13,10 +14,11 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.sheet import ColumnNotes, column_key
 from newscoder.files.tables import label_studio
 from newscoder.files.tables.batch import Batch, cell_text, column_texts, in_chunks
-from newscoder.files.tables.delimited import open_for_writing
-from newscoder.files.tables.stream import extension, read_lines
+from newscoder.files.tables.delimited import FENCE, open_for_writing
+from newscoder.files.tables.stream import MAX_WHOLE_BYTES, encoding_in, extension, read_lines, too_large
 
 Record = Mapping[str, Any]
+_LONGEST_LINE = MAX_WHOLE_BYTES // 2
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -41,7 +43,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
 
 
 def _records(path: Path, options: ReadOptions) -> Iterator[tuple[int, Any]]:
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if not line.isspace())
+    encoding = encoding_in(path, options.encoding)
+    numbered = enumerate(read_lines(path, encoding, _LONGEST_LINE), 1)
+    lines = ((number, line) for number, line in numbered if line.strip() and not FENCE.fullmatch(line))
     if not (first := next(lines, None)):
         return
     line, columns = first[1], {"text", column_key(options.text_column or "text")}
@@ -52,8 +56,19 @@ def _records(path: Path, options: ReadOptions) -> Iterator[tuple[int, Any]]:
         for number, line in every_line:
             yield from ((number, one) for one in _unwrapped(_parse(path, line.rstrip(), number), columns))
     else:
-        pages = _listed(_parse(path, "".join(read_lines(path)), 1), columns)
+        pages = _listed(_parse(path, _whole(path, every_line), 1), columns)
         yield from enumerate((one for page in pages for one in _unwrapped(page, columns)), 1)
+
+
+def _whole(path: Path, lines: Iterable[tuple[int, str]]) -> str:
+    """Join the lines, with those that were left out as empty ones, so that a mistake's line is right."""
+    text, latest = io.StringIO(), 0
+    for number, line in lines:
+        text.write("\n" * (number - latest - 1) + line)
+        latest = number
+        if text.tell() > _LONGEST_LINE:
+            raise too_large(path)
+    return text.getvalue()
 
 
 def _parse(path: Path, text: str, first_line: int) -> Any:

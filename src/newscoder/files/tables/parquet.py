@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
 from newscoder.files.tables.batch import BATCH_ROWS, Batch, cell_text, column_texts
-from newscoder.files.tables.stream import is_gzipped, read_bytes
+from newscoder.files.tables.stream import is_compressed, read_bytes
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
@@ -21,7 +21,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
     try:
         with path.open("rb") as file:
             # pandas users name a file .parquet.gz when only its columns are gzipped.
-            packed = is_gzipped(path) and file.read(4) != b"PAR1"
+            packed = is_compressed(path) and file.read(4) != b"PAR1"
             table = pq.ParquetFile(
                 io.BytesIO(read_bytes(path)) if packed else file, buffer_size=2**20, pre_buffer=False
             )

@@ -14,7 +14,7 @@ from newscoder.core.api import note_input
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
 from newscoder.core.sheet import ColumnNotes, Sheet
-from newscoder.files.tables import clef, columns, doccano, label_studio, qualtrics, sosci
+from newscoder.files.tables import clef, columns, doccano, label_studio, long_cells, qualtrics, sosci
 from newscoder.files.tables.batch import BATCH_ROWS, Batch, text_frame
 from newscoder.files.tables.date_column import DateColumn
 from newscoder.files.tables.header import is_filled
@@ -71,6 +71,7 @@ def _named(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
     name, headlines = _name(source), None
     for position, batch in enumerate(_raw(source, options)):
         batch = columns.with_distinct_names(name, batch)
+        batch = Batch(long_cells.joined(batch.frame), batch.notes)
         if position == 0 and len(batch.frame) and sosci.is_export(batch.frame):
             batch = sosci.adapt(batch, None if isinstance(source, pd.DataFrame) else Path(source))
         elif position == 0 and len(batch.frame) and qualtrics.is_export(batch.frame):

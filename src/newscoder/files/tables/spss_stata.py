@@ -17,15 +17,15 @@ import pyreadstat
 
 from newscoder.core.codes import as_number
 from newscoder.core.columns import CONFIDENCE
-from newscoder.core.errors import NewscoderError, count, some
+from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import ReadOptions
-from newscoder.core.run import remark, warn
+from newscoder.core.run import remark
 from newscoder.core.sheet import ColumnNotes
 from newscoder.core.variable import Variable
+from newscoder.files.tables import long_cells
 from newscoder.files.tables.batch import BATCH_ROWS, Batch, cell_text, column_texts, text_frame
 from newscoder.files.tables.stream import extension, read_bytes
 
-LONGEST_SAV_TEXT = 32_767
 _NAMES = "newscoder:"
 """Opens each of the file's notes that hold, as JSON, the full names of its renamed columns."""
 _SPSS_WORDS = "all and by eq ge gt le lt ne not or to with"
@@ -84,8 +84,8 @@ def _full_names(meta: Any) -> dict[str, str]:
         )
     labels = {name: label or "" for name, label in meta.column_names_to_labels.items()}
     coded = tuple(label.removesuffix(CONFIDENCE) for label in labels.values() if label.endswith(CONFIDENCE))
-    own = {name: label for name, label in labels.items() if label.startswith(coded) and _stem(label) == name}
-    return own | {_stem(name): name for name in coded if _stem(name + CONFIDENCE) in own}
+    ours = {name: label for name, label in labels.items() if label.startswith(coded) and _stem(label) == name}
+    return ours | {_stem(name): name for name in coded if _stem(name + CONFIDENCE) in ours}
 
 
 def _notes(name: str, cells: pd.Series, meta: Any, full_name: str | None) -> ColumnNotes:
@@ -106,6 +106,9 @@ def _notes(name: str, cells: pd.Series, meta: Any, full_name: str | None) -> Col
 def write(path: Path, frames: Iterable[pd.DataFrame], variables: Sequence[Variable]) -> None:
     """Hold the whole table: both formats begin with the width of each column's longest text."""
     frame, is_stata = pd.concat(frames, ignore_index=True), extension(path) == ".dta"
+    if not is_stata:
+        long_cells.announce(path, width := long_cells.widths(frame, long_cells.SPSS))
+        frame = long_cells.spread(frame, long_cells.SPSS, width)
     known = {variable.name: variable for variable in variables}
     names = _valid_names(frame.columns, *((32, _STATA_WORDS) if is_stata else (64, _SPSS_WORDS)))
     typed = {old: _typed(old, frame[old], known.get(old)) for old in names}
@@ -237,15 +240,8 @@ def _write_sav(
     notes: Sequence[str],
 ) -> None:
     formats = {}
-    for name, cells in list(frame.items()):
-        if cells.dtype == object:
-            frame[name] = cells.map(lambda text: _within(text, LONGEST_SAV_TEXT))
-            if cut := int((frame[name] != cells).sum()):
-                warn(
-                    f'{path.name}: {count(cut, "text")} in "{name}" had to be cut off, as SPSS holds at most '
-                    f"{LONGEST_SAV_TEXT:,} bytes. Write .csv or .parquet to keep them whole."
-                )
-        elif pd.api.types.is_datetime64_dtype(cells):
+    for name, cells in frame.items():
+        if pd.api.types.is_datetime64_dtype(cells):
             formats[name] = "SDATE10"
         elif pd.api.types.is_numeric_dtype(cells):
             formats[name] = "F8.0" if (cells.dropna() % 1 == 0).all() else "F8.3"

@@ -1,71 +1,100 @@
-"""The lines of a text file that may be gzipped, in constant memory."""
+"""The lines of a text file that may be compressed, in constant memory."""
 
-import codecs
+import bz2
 import gzip
 import io
+import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from newscoder.core.errors import NewscoderError
-from newscoder.files.decoding import encoding_of
+from newscoder.files.decoding import encoding_of, undecodable
 
-_HEAD_BYTES = 2**18
-GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+MAX_WHOLE_BYTES = 1_000_000_000
+"""Of a table in a format that is read whole, once it is unpacked."""
 
-
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """A long file can look like ASCII until its first accent, when it is too late to start again."""
-    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
-
-
-codecs.register_error("newscoder.windows-1252", _as_windows_1252)
+_COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError)
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSIONS
+
+
 def extension(path: Path) -> str:
-    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
 
 
 def open_bytes(path: Path) -> Any:
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+    return _COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def read_bytes(path: Path) -> bytes:
+    data = io.BytesIO()
     try:
         with open_bytes(path) as file:
-            return file.read()
-    except GZIP_ERRORS as error:
+            while data.write(file.read(2**20)):
+                if data.tell() > MAX_WHOLE_BYTES:
+                    raise too_large(path)
+    except _DAMAGE as error:
         raise NewscoderError(f"{path} is cut off or damaged. Copy or download it again.") from error
+    return data.getvalue()
 
 
-def read_head(path: Path) -> bytes:
-    """Give the first bytes, with no character cut in half. Damage is reported when its line is reached."""
-    head = b""
-    with open_bytes(path) as file, suppress(*GZIP_ERRORS):
-        while len(head) < _HEAD_BYTES:
-            if not (block := file.read1(2**14)):
-                return head
-            head += block
-    end = max(head.rfind(b"\n"), head.rfind(b" "), 0)
-    return head[: end - end % 4 if b"\0" in head else end]
+def too_large(path: Path) -> NewscoderError:
+    return NewscoderError(
+        f"{path} is too large for a table in its format. Split it, or save it as CSV or Parquet, "
+        "which can have any size."
+    )
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    encoding = encoding_of(read_head(path), path)
-    encoding = "utf_8_sig" if encoding == "utf_8" else encoding
+class _UpToDamage(io.RawIOBase):
+    """Ends where a compressed file breaks off. The damage is reported when its line is reached."""
+
+    def __init__(self, file: io.BufferedIOBase) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with suppress(*_DAMAGE):
+            return self._file.readinto1(buffer)
+        return 0
+
+
+def encoding_in(path: Path, stated: str | None) -> str:
+    with open_bytes(path) as file:
+        return encoding_of(io.BufferedReader(_UpToDamage(file)), path, stated)
+
+
+def read_lines(path: Path, encoding: str, longest: int) -> Iterator[str]:
     number = 0
-    with io.TextIOWrapper(open_bytes(path), encoding, errors="newscoder.windows-1252", newline="") as file:
+    # The decoder reads ahead, so it only marks a wrong byte. The lines before it are still given out.
+    with io.TextIOWrapper(open_bytes(path), encoding, errors="surrogateescape", newline="") as file:
         try:
-            for line in file:
-                number += 1
-                yield line
-        except GZIP_ERRORS as error:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise NewscoderError(
+                        f"{path}, line {number}, is longer than the limit of {longest:,} characters. "
+                        "Shorten or split it."
+                    )
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise undecodable(path, number, encoding)
+                yield line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeError as error:
+            raise undecodable(path, number + 1, encoding) from error
+        except _DAMAGE as error:
             raise NewscoderError(
                 f"{path} is cut off or damaged at line {number + 1}. Copy or download it again."
             ) from error

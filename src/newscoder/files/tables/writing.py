@@ -16,7 +16,7 @@ _BINARY = (".xlsx", ".parquet", ".sav", ".dta")
 
 def check_table_path(path: Path, rows: int | None = None) -> None:
     """Refuse now, before long work, a table that could not be written."""
-    if extension(path) not in (_PLAIN if is_gzipped(path) else _PLAIN + _BINARY):
+    if (extension(path) not in _PLAIN) if is_gzipped(path) else (path.suffix.lower() not in _PLAIN + _BINARY):
         raise NewscoderError(
             f"Cannot tell the format of {path.name}. End its name with one of {', '.join(_PLAIN + _BINARY)}. "
             "The first three may be followed by .gz."
