@@ -23,6 +23,11 @@ def completion(content, finish="stop", model=MODEL, prompt_tokens=None, logprobs
     return 200, {"model": model, "choices": [{**choice, "logprobs": logprobs}], "usage": usage}
 
 
+def ollama_answer(content, thinking="", done_reason="stop", **counts):
+    message = {"role": "assistant", "content": json.dumps(content), "thinking": thinking}
+    return 200, {"model": MODEL, "message": message, "done": True, "done_reason": done_reason, **counts}
+
+
 def failure(status, message, headers=None, **fields):
     return status, {"error": {"message": message, **fields}}, headers or {}
 
@@ -34,6 +39,9 @@ class ChatServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.headers, self.key = [], [], None
+        self.ollama_models = None
+        """With a list for /api/tags it is Ollama, and `reply` gets the calls on Ollama's own route."""
+        self.ollama_context = 4096
         self.reply = lambda text, request: completion(truth(text))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -48,7 +56,11 @@ class ChatServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(*(self._refusal() or (200, {"data": [{"id": MODEL}]})))
+        listings = {
+            "/api/tags": {"models": self.server.ollama_models},
+            "/api/ps": {"models": [{"name": MODEL, "context_length": self.server.ollama_context}]},
+        }
+        self._send(*(self._refusal() or (200, listings.get(self.path, {"data": [{"id": MODEL}]}))))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -57,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(*(self._refusal() or self.server.reply(request["messages"][-1]["content"], request)))
 
     def _refusal(self):
-        if not self.path.startswith("/v1/"):
+        if not self.path.startswith(("/v1/", "/api/") if self.server.ollama_models else "/v1/"):
             return failure(404, "page not found")
         sent = self.headers["Authorization"]
         return self.server.key and sent != f"Bearer {self.server.key}" and failure(401, f"Wrong key: {sent}")

@@ -151,3 +151,16 @@ def test_the_encoders_runtime_starts_no_telemetry(tmp_path):
     }
     subprocess.run([sys.executable, "-c", script, folder], env=inherited | environment, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_token_vectors_cover_a_long_sentence_and_do_not_depend_on_the_others():
+    encoder = load_encoder("sentence-transformers/all-MiniLM-L6-v2", depths=(0.5,), quantized=True)
+    sentences = ["Police 🚓 arrested Ann.", "", "word " * 400]
+    (spans, vectors), (_, nothing), (long_spans, long_vectors) = encoder.token_vectors(sentences)
+    assert [sentences[0][start:end] for start, end in spans] == ["Police", "🚓", "arrested", "Ann", "."]
+    assert (nothing.shape, long_vectors.shape, long_spans[-1].tolist()) == (
+        (0, 384),
+        (400, 384),
+        [1995, 1999],
+    )
+    assert (encoder.token_vectors(sentences[:1])[0][1] == vectors).all()

@@ -62,7 +62,7 @@ def test_whole_path(cli, ollama, codebook, tmp_path, monkeypatch):
 
     said = cli.json("code", "model", "archive.csv", "--ask", 1, "--endpoint", ollama, "--out", "coded.csv")
     usage = said["language_models"][0]["usage"]
-    assert (usage["texts"], usage["shortened"]) == (7, 1)
+    assert (usage["texts"], usage["shortened"]) == (7, 0)  # the context was widened for the long one
     cli("code", "model", "archive.csv", "--ask", 1, "--out", "without-server.csv")
     assert pd.read_csv("without-server.csv").equals(pd.read_csv("coded.csv"))
 

@@ -285,3 +285,6 @@ def test_trial_codes_a_few_and_forecasts_the_rest(server):
     assert trial.try_out(MODEL, VARIABLES, TEXTS[:2], options) == list(map(truth, TEXTS[:2]))
     forecast = trial.forecast(MODEL, VARIABLES, TEXTS)
     assert (forecast.calls, forecast.kept, len(server.requests)) == (10, 2, 2)
+    server.key = "right"
+    with pytest.raises(NewscoderError, match="wants a key"):
+        trial.try_out(MODEL, VARIABLES, TEXTS[:2], options)

@@ -14,7 +14,7 @@ from newscoder.core.variable import Variable
 from newscoder.dataset.hints import HintTable
 from newscoder.llm.options import HintOptions
 from newscoder.llm.prompt import build_prompt, prompt_digest, prompt_key
-from newscoder.llm.session import Session
+from newscoder.llm.session import FILTER_ADVICE, Session
 from newscoder.model.predictor import Predictor
 from newscoder.systems.part import Part
 
@@ -111,9 +111,15 @@ def usage_warnings(models: Iterable[AskedModel]) -> Iterator[str]:
                 f"{asked.model} read only the most relevant passages of {count(shortened, 'text')} that "
                 "were too long for its context."
             )
-        if abstained := asked.usage.abstained:
-            fate = "are coded without a hint" if asked.gives_hints else "stay blank"
+        fate = "are coded without a hint" if asked.gives_hints else "stay blank"
+        total, again = f"{asked.usage.texts:,}", "The next run that names the server asks about them again."
+        if filtered := asked.usage.filtered:
+            yield (
+                f"The server's content filter blocked {count(filtered, 'text')} of {total}. These {fate}. "
+                f"{FILTER_ADVICE} {again}"
+            )
+        if abstained := asked.usage.abstained - filtered:
             yield (
                 f"{asked.model} refused or gave no valid code, twice, for {count(abstained, 'text')} of "
-                f"{asked.usage.texts:,}. These abstentions {fate}."
+                f"{total}. These abstentions {fate}. {again}"
             )

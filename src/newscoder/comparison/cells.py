@@ -22,7 +22,7 @@ from newscoder.core.recipe import Cleaning, Recipe
 from newscoder.core.settings import adapter, setting_names
 from newscoder.core.training_set import CodedSentences, TrainingLog, TrainingSet
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.dataset.training_set import training_set, without_headlines
+from newscoder.dataset.training_set import training_set
 from newscoder.files.output import replacing
 from newscoder.model.parts import read_part, write_part
 from newscoder.systems import make_system, system_class
@@ -30,13 +30,9 @@ from newscoder.systems.part import Part, fit_part
 from newscoder.text.text import Text
 from newscoder.training.hints import with_hints
 
-FORMAT = 1
+FORMAT = 2
 _CELL_NAME = re.compile(r"[0-9a-f]{16}|\.[0-9a-f]{16}\..+")
 """A key, or the scratch folder that a killed run left while it wrote one."""
-_ALWAYS_IN_KEY = {
-    *("positive", "label", "definition", "code_labels", "code_definitions", "keywords", "missing"),
-    *("system_settings", "balance_settings"),
-}
 _LOGS = adapter(dict[str, TrainingLog])
 
 
@@ -82,7 +78,7 @@ class Cells:
             sentences.documents,
         )
         texts = [document.with_headline for document in pool.documents]
-        variables = list(map(_described, pool.variables))
+        variables = list(map(_without_ids, pool.variables))
         self._study_key = _key(FORMAT, context.seed, texts, variables, pool.targets, plan.groups, extra)
 
     def data(self, cleaning: Cleaning) -> TrainingSet:
@@ -91,22 +87,12 @@ class Cells:
             self._data[cleaning] = with_hints(data, self._hints) if self._hints else data
         return self._data[cleaning]
 
-    def any_finished(self, recipes: Sequence[Recipe]) -> bool:
-        rounds = self.plan.rounds
-        return any(cell.finished for recipe in recipes for round in rounds for cell in self.of(recipe, round))
-
-    def of_first_release(self, recipes: Sequence[Recipe]) -> "Cells | None":
-        """Find an unfinished run of the first release, which read no headlines."""
-        plan = replace(self.plan, pool=without_headlines(self.plan.pool))
-        earlier = Cells(plan, self._sentences, self.context, self.folder, self._hints)
-        return earlier if earlier.any_finished(recipes) else None
-
     def of(self, recipe: Recipe, round: Round) -> list[Cell]:
         """One fit serves all variables. A slow system gets one for each, so that less is lost at a stop."""
         columns = list(range(len(self.plan.pool.variables)))
         shares = [[column] for column in columns] if system_class(recipe.system).slow else [columns]
         study = (self._study_key, self._hints_key, recipe.ask) if recipe.hints else self._study_key
-        key = study, _described(recipe), _file_versions(recipe), round.train, round.scored
+        key = study, asdict(recipe), _file_versions(recipe), round.train, round.scored
         return [Cell(recipe, round, share, self.folder / _key(*key, share)) for share in shares]
 
     def seconds(self, cell: Cell) -> float:
@@ -218,9 +204,8 @@ def _file_versions(recipe: Recipe) -> list[tuple[int, int]]:
     return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
 
 
-def _described(thing: Variable | Recipe) -> dict[str, Any]:
-    """A field that was added since the first release counts only where it is set, so old cells still fit."""
-    return {name: value for name, value in asdict(thing).items() if value or name in _ALWAYS_IN_KEY}
+def _without_ids(variable: Variable) -> dict[str, Any]:
+    return asdict(replace(variable, id="", code_ids={}))
 
 
 def _key(*pieces: object) -> str:

@@ -138,15 +138,6 @@ def compare(
         hints, doubts = _ask_first(plan, [entrant.recipe for entrant in entrants], second)
         work = Path(scratch) if out is None else Path(f"{Path(out).resolve()}.cells")
         cells = Cells(plan, sentences, context, work, hints)
-        earlier = (
-            None if cells.any_finished([e.recipe for e in entrants]) else cells.of_first_release(recipes)
-        )
-        if earlier:
-            cells, (entrants, _) = earlier, enter(recipes, usable.variables)
-            notes.append(
-                "This run goes on as an earlier version began it, which neither read headlines nor found the "
-                "texts' language by itself. Run it once more to have both."
-            )
         notes += [
             *of_machines,
             *study_warnings(usable, [e.recipe for e in entrants]),
@@ -158,7 +149,7 @@ def compare(
             warn(note)
         winners = hold_tournament(entrants, cells)
         standings = Standings(judge(entrants, winners.entrants, cells), plan.design, notes + winners.failures)
-        model = _model(whole, cells, winners, standings, second, options.quotes, reads_headlines=not earlier)
+        model = _model(whole, cells, winners, standings, second, options.quotes)
     comparison = Comparison(model, standings)
     if out is not None:
         with replacing_folder(Path(out)) as folder:
@@ -222,7 +213,6 @@ def _model(
     standings: Standings,
     second: SecondCoder,
     quotes: bool,
-    reads_headlines: bool,
 ) -> Model:
     """Score the winners on the first test. Texts that helped to choose count as trained on."""
     plan, entrants = cells.plan, len(standings.contests[0].entrants)
@@ -256,7 +246,7 @@ def _model(
     }
     report = replace(report, variables={**report.variables, **skipped})
     seen = np.union1d(plan.final.train, plan.validation)
-    return build_model(plan.pool.take(seen), plan.groups[seen], winners.parts, report, reads_headlines)
+    return build_model(plan.pool.take(seen), plan.groups[seen], winners.parts, report)
 
 
 def _write(comparison: Comparison, folder: Path, quotes: bool) -> None:

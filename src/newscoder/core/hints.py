@@ -27,6 +27,30 @@ Hints = Mapping[str, Hint]
 
 
 @dataclass(frozen=True)
+class Question:
+    """A variable whose answers a language model is to find in a text."""
+
+    name: str
+    definition: str = ""
+    many: bool = True
+    """False if there is at most one answer."""
+    per_event: bool = False
+    codes: tuple[str, ...] = ()
+    """If given, the answers are among these, and are no words of the text."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One answer to a `Question`: words that were found in the text, or a code."""
+
+    variable: str
+    event: int | None = None
+    """From 1."""
+    span: tuple[int, int] | None = None
+    code: str = ""
+
+
+@dataclass(frozen=True)
 class Prompt:
     """All that a language model is asked, apart from the text. It is saved, and so holds no address."""
 
@@ -36,6 +60,8 @@ class Prompt:
     """By variable."""
     quotes: bool = False
     """It is asked for a quotation beside each code."""
+    questions: tuple[Question, ...] = ()
+    """A prompt for passages and events has these, and no `codes`."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +78,8 @@ class Usage:
     dates: tuple[str, ...] = ()
     temperatures: tuple[str, ...] = ()
     with_logprobs: int = 0
+    filtered: int = 0
+    """Of the abstentions, those that a content filter caused."""
 
     def __add__(self, other: Self) -> "Usage":
         return Usage(
@@ -62,6 +90,7 @@ class Usage:
             tuple(sorted({*self.dates, *other.dates})),
             tuple(sorted({*self.temperatures, *other.temperatures})),
             self.with_logprobs + other.with_logprobs,
+            self.filtered + other.filtered,
         )
 
 
@@ -108,6 +137,9 @@ class Asker(Protocol):
     """Gets a language model's answers. `newscoder.llm.session.Session` is the implementation."""
 
     def ask(self, prompt: Prompt, texts: Sequence[str]) -> list[Hints]: ...
+
+    def find(self, prompt: Prompt, texts: Sequence[str]) -> list[tuple[Passage, ...] | None]:
+        """Give each text's answers to `Prompt.questions`, or None for an abstention."""
 
     def take_usage(self) -> dict[str, Usage]:
         """Give, by model and prompt, what was answered since the last call of this."""

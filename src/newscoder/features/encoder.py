@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -67,19 +68,38 @@ class Encoder:
             return np.zeros((0, self.size), dtype=np.float32)
         rows, batches = zip(*self._batches(sentences), strict=True)
         network, pool = self._network, POOLINGS[self._modules.pooling]
-        side_by_side = self.id.quantized or (self.id.weights.endswith(".onnx") and self.device == "cpu")
-        with ThreadPoolExecutor((self.threads or cores()) if side_by_side else 1) as threads:
-            pooled = list(threads.map(lambda ids: np.stack([*map(pool, network(ids))], axis=1), batches))
+        pooled = self._run(lambda ids: np.stack([*map(pool, network(ids))], axis=1), batches)
         sums = np.zeros((len(sentences), *pooled[0].shape[1:]))
         totals = np.zeros((len(sentences), 1, 1))
-        for own, ids, vectors in zip(rows, batches, pooled, strict=True):
+        for owners, ids, vectors in zip(rows, batches, pooled, strict=True):
             weight = ids.shape[1] if self._modules.pooling == "mean" else 1
-            np.add.at(sums, own, weight * vectors)
-            np.add.at(totals, own, weight)
+            np.add.at(sums, owners, weight * vectors)
+            np.add.at(totals, owners, weight)
         vectors = sums / totals
         for step in self._dense:
             vectors = step(vectors)
         return unit(vectors).reshape(len(sentences), -1).astype(np.float32)
+
+    def token_vectors(self, sentences: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Give for each sentence its tokens' spans (tokens x 2), and their vectors in half precision.
+
+        The layers stand side by side, and the marks at both ends are left out. Nothing is cached.
+        """
+        encodings = self._tokenizer.encode_batch(list(sentences))
+        windows = [window for encoding in encodings for window in (encoding, *encoding.overflowing)]
+        batches, network = self._by_length(list(enumerate(window.ids for window in windows))), self._network
+        read = self._run(lambda ids: np.dstack(network(ids)).astype(np.float16), [ids for _, ids in batches])
+        vectors = dict(zip(chain(*(places for places, _ in batches)), chain(*read), strict=True))
+        found, place = [], 0
+        for encoding in encodings:
+            spans, rows = [], []
+            for window in (encoding, *encoding.overflowing):
+                kept = np.flatnonzero(np.equal(window.special_tokens_mask, 0))
+                spans.append(np.array(window.offsets, dtype=np.int32).reshape(-1, 2)[kept])
+                rows.append(vectors[place][kept])
+                place += 1
+            found.append((np.concatenate(spans), np.concatenate(rows)))
+        return found
 
     @property
     def kind(self) -> str:
@@ -96,11 +116,23 @@ class Encoder:
     def _batches(self, sentences: Sequence[str]) -> list[tuple[list[int], np.ndarray]]:
         """Give each batch's token ids, and the sentence that each of its rows is a window of."""
         prompted = [self._modules.prompt + sentence for sentence in sentences]
-        by_length = defaultdict(list)
         cased = [text.lower() for text in prompted] if self._modules.lower_case else prompted
-        for row, encoding in enumerate(self._tokenizer.encode_batch_fast(cased)):
-            for window in [encoding, *encoding.overflowing]:
-                by_length[len(window) or 1].append((row, window.ids or [0]))  # no network can read nothing
+        encodings = enumerate(self._tokenizer.encode_batch_fast(cased))
+        return self._by_length(
+            [(row, w.ids) for row, found in encodings for w in (found, *found.overflowing)]
+        )
+
+    def _run(
+        self, read: Callable[[np.ndarray], np.ndarray], batches: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        side_by_side = self.id.quantized or (self.id.weights.endswith(".onnx") and self.device == "cpu")
+        with ThreadPoolExecutor((self.threads or cores()) if side_by_side else 1) as threads:
+            return list(threads.map(read, batches))
+
+    def _by_length(self, numbered: Sequence[tuple[int, list[int]]]) -> list[tuple[list[int], np.ndarray]]:
+        by_length = defaultdict(list)
+        for row, tokens in numbered:
+            by_length[len(tokens) or 1].append((row, tokens or [0]))  # no network can read nothing
         batches = []
         for length, windows in by_length.items():
             step = max(1, (256 if self.device == "cpu" else 8192) // length)  # what a CPU's cache holds

@@ -12,7 +12,7 @@ from diskcache import Cache, Timeout
 from platformdirs import user_data_path
 
 from newscoder.core.errors import NewscoderError
-from newscoder.core.hints import Hint, Prompt, Usage
+from newscoder.core.hints import Hint, Passage, Prompt, Usage
 from newscoder.core.settings import adapter
 
 
@@ -25,17 +25,24 @@ class Answer:
     date: str
     temperature: str
     shortened: bool = False
+    filtered: bool = False
+    passages: tuple[Passage, ...] | None = None
+
+    def is_whole(self, prompt: Prompt) -> bool:
+        """One that is not only lets a run be repeated without the server. With one, it is asked again."""
+        return self.passages is not None if prompt.questions else len(self.hints) == len(prompt.codes)
 
     def usage(self, prompt: Prompt) -> Usage:
         """A filter that refuses a text names no model and no temperature."""
         return Usage(
             texts=1,
             shortened=int(self.shortened),
-            abstained=int(len(self.hints) < len(prompt.codes)),
-            served=(self.served,) * bool(self.served),
+            abstained=int(not self.is_whole(prompt)),
+            served=(self.served,) if self.served else (),
             dates=(self.date,),
-            temperatures=(self.temperature,) * bool(self.temperature),
+            temperatures=(self.temperature,) if self.temperature else (),
             with_logprobs=int(any(hint.probabilities for hint in self.hints.values())),
+            filtered=int(self.filtered and not self.is_whole(prompt)),
         )
 
 
@@ -65,10 +72,6 @@ class AnswerStore:
     def put(self, key: str, answer: Answer) -> None:
         with self._explained():
             self._cache.set(key, adapter(Answer).dump_json(answer), retry=True)
-
-    def __contains__(self, key: str) -> bool:
-        with self._explained():
-            return key in self._cache
 
     def close(self) -> None:
         self._cache.close()

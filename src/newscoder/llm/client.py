@@ -1,209 +1,211 @@
-"""One call to the server. This is the only module that sends anything."""
+"""One call for one text: tell a fault of this text from one of the server, and wait out what passes."""
 
-import math
 import re
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
-import openai
-
-from newscoder.core.errors import NewscoderError, suggest
+from newscoder.core.errors import NewscoderError
 from newscoder.core.hints import Prompt
 from newscoder.core.run import Cancelled, remark
-from newscoder.llm.endpoint import EXAMPLE, Endpoint
-from newscoder.llm.prompt import answer_tokens, request
-from newscoder.llm.replies import Reply, Token
+from newscoder.llm.endpoint import Endpoint
+from newscoder.llm.prompt import HARMLESS_TEXT, answer_tokens, request
+from newscoder.llm.replies import Reply
+from newscoder.llm.routes import ChatRoute, Json, OllamaRoute, ollama_models, ollama_name
+from newscoder.llm.server import Server, ServerError
 
 PATIENCE = 900
 """Seconds without any answer, after which a busy or failing server ends the run."""
 FIRST_PATIENCE = 90
 """The same, for a server that has not answered yet."""
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 30
+WIDE_CONTEXT = 16384
+"""Tokens. Ollama is asked for so many once a text does not fit. More would strain a laptop's memory."""
 
 _THINKING_TOKENS = 8000
-_OPTIONAL = ("top_logprobs", "logprobs", "temperature", "seed", "response_format")
+_COUNTING_TOKENS = 16
+_TRIES_AT_A_CRASH = 4
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|exceed\w*[ _]context|too long|too many tokens|maximum.{0,30} tokens",
     re.I,
 )
-_FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|moderation", re.I)
-_CHECK_ADDRESS = f"Check --endpoint. It usually ends in /v1, as Ollama's {EXAMPLE} does."
+_LIMIT_TOO_HIGH = re.compile(
+    r"max_(completion_)?tokens.{0,40}too large|in the (completion|output)|\d+ output tokens|max_model_len",
+    re.I,
+)
+_LIMIT_REACHED = re.compile(
+    r"output limit was reached|max completion tokens reached|max_tokens_exceeded", re.I
+)
+_FILTERED = re.compile(
+    r"content[ _](filter|policy|management|exists risk)|invalid_prompt|moderation|data_?inspection", re.I
+)
 
 
 class Client:
-    """Servers differ in the settings that they take. It starts with all, and drops what is refused."""
-
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         endpoint.check_model(model)
-        self.endpoint, self.model = endpoint, model
+        self.server, self.model = Server(endpoint), model
         self.has_answered = False
         self.closed = threading.Event()
-        self._api = openai.OpenAI(
-            base_url=endpoint.url,
-            api_key=endpoint.key or "none",  # and never a key that the environment holds for OpenAI
-            default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
-            max_retries=0,
-            timeout=openai.Timeout(PATIENCE, connect=10),
-            # A proxy or a redirection would take the texts to a machine that the user did not name.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=not endpoint.is_local),
-        )
-        self._refused: set[str] = set()
-        self._thinks = False
+        self._root = endpoint.url.removesuffix("/v1")
+        self._route: ChatRoute | OllamaRoute | None = None
+        self._lock = threading.Lock()
+        self._thinks = self._was_widened = False
         self._last_answer = time.monotonic()
 
     def close(self) -> None:
         self.closed.set()
-        self._api.close()
+        self.server.close()
 
-    def models(self) -> list[str]:
-        """List the server's models, if it does that. Raise if it is down or refuses the key."""
-        try:
-            return sorted(model.id for model in self._api.models.list(timeout=20).data)
-        except (openai.APIConnectionError, openai.AuthenticationError) as error:
-            raise self._explained(error) from error
-        except (openai.APIError, ValueError, AttributeError, TypeError):
-            return []
+    def route(self) -> ChatRoute | OllamaRoute:
+        """Find out, before any text is sent, whether this is Ollama, and where it would run the model."""
+        with self._lock:
+            self._route = self._route or self._find_route()
+            return self._route
 
     def complete(self, prompt: Prompt, text: str, again: bool = False, count_only: bool = False) -> Reply:
         """Ask about a text, and wait out a server that is busy or fails. `count_only` wants no answer."""
-        started, waiting = time.monotonic(), False
+        route, asked = self.route(), request(prompt, text, again)
+        started, tries, limited = time.monotonic(), 0, True
         while True:
-            sent = self._settings(prompt, again, count_only) | request(prompt, text, again)
-            sent = {name: value for name, value in sent.items() if name not in self._refused}
+            limit = self._limit(prompt, again, count_only) if limited else None
+            body = route.body(asked, limit)
             try:
-                completion = self._api.chat.completions.create(**sent)
-            except (openai.APIConnectionError, openai.APIStatusError) as error:
-                if (reply := self._reply_in(error)) is not None:
-                    return reply
-                if not self._adapts_to(error, sent):
-                    self._wait(error, time.monotonic() - max(started, self._last_answer), waiting)
-                    waiting = True
-            except ValueError as error:  # it sent broken JSON
-                raise self._no_chat_server() from error
-            else:
-                reply = self._read(completion, sent, count_only)
-                self.has_answered, self._last_answer = True, time.monotonic()
+                reply = self._call(route, body)
+            except ServerError as error:
+                if limited and error.status in (400, 422) and _LIMIT_TOO_HIGH.search(error.said):
+                    limited = False  # vLLM wants room for the prompt and all of the limit
+                    continue
+                if (known := _reply_in(error)) is None:
+                    if self._adapts_to(error, body):
+                        continue
+                    tries += 1
+                    if self._is_about_the_text(error, prompt, body, tries):
+                        return Reply()
+                    self._wait(error, started, tries)
+                    continue
+                reply = known
+            if count_only:
                 return reply
+            if _filled_the_context(reply, limit):
+                reply = replace(reply, too_long=True)
+            if reply.too_long and self._widens(body):
+                continue
+            if reply.cut_off and limit:
+                # Gemini thinks unseen, and only the answer's shortness shows it.
+                self._thinks |= reply.thought or "{" not in reply.content or len(reply.content) < 1.5 * limit
+            return reply
 
-    def _settings(self, prompt: Prompt, again: bool, count_only: bool) -> dict[str, Any]:
-        room = (2 * answer_tokens(prompt) + 50) * (1 + again) + _THINKING_TOKENS * self._thinks
-        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        settings = {"temperature": 0, "seed": 0, "logprobs": True, "top_logprobs": 5}
-        return settings | {limit: 16 if count_only else room}
+    def _find_route(self) -> ChatRoute | OllamaRoute:
+        endpoint, listed = self.server.endpoint, self._ollama_models()
+        if entry := listed.get(ollama_name(self.model)):
+            endpoint.check_model(self.model, entry.get("remote_host") or "")
+            return OllamaRoute(f"{self._root}/api/chat")
+        if not endpoint.may_send and any(entry.get("remote_host") for entry in listed.values()):
+            raise self.server.unknown_model(self.model, list(listed))  # it may be another spelling of one
+        return ChatRoute(f"{endpoint.url}/chat/completions")
 
-    def _read(self, completion: Any, sent: dict[str, Any], count_only: bool) -> Reply:
+    def _ollama_models(self) -> dict[str, Json]:
+        started, tries = time.monotonic(), 0
+        while True:
+            try:
+                return ollama_models(self.server.call(f"{self._root}/api/tags"))
+            except ServerError as error:
+                lacks_route = error.status == 501 or 0 < error.status < 500
+                if lacks_route or (error.status and self.server.endpoint.may_send):
+                    return {}
+                tries += 1
+                self._wait(error, started, tries)
+
+    def _limit(self, prompt: Prompt, again: bool, count_only: bool) -> int:
+        if count_only:
+            return _COUNTING_TOKENS
+        room = (2 * answer_tokens(prompt) + 50) * (2 if again else 1)
+        return room + _THINKING_TOKENS if self._thinks else room
+
+    def _call(self, route: ChatRoute | OllamaRoute, body: Json) -> Reply:
+        answer = self.server.call(route.url, body)
         try:
-            choice = completion.choices[0]
-            message, logprobs = choice.message, choice.logprobs
-            # LM Studio can leave a reasoning model's answer among its thoughts.
-            thoughts = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
-            content = str(message.content or thoughts or "")
-        except (AttributeError, IndexError, TypeError) as error:
-            raise self._no_chat_server() from error
-        if choice.finish_reason == "length" and not count_only:
-            self._thinks |= not str(message.content or "").lstrip().startswith(("{", "`"))
-        return Reply(
-            "" if choice.finish_reason in ("length", "content_filter") or message.refusal else content,
-            [_token(token) for token in (logprobs and logprobs.content) or ()],
-            completion.model or self.model,
-            str(sent.get("temperature", "the server's default")),
-            (completion.usage and completion.usage.prompt_tokens) or 0,
-        )
+            reply = route.reply(answer, body)
+        except (AttributeError, LookupError, TypeError) as error:
+            if self.has_answered:
+                raise ServerError(500, "Its answer cannot be read.") from error
+            raise self.server.no_chat_server() from error
+        self.has_answered, self._last_answer = True, time.monotonic()
+        return reply
 
-    def _reply_in(self, error: openai.APIError) -> Reply | None:
-        """Some errors are about this text alone."""
-        status = _status(error)
-        if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(f"{error.type} {error}")):
-            return Reply(too_long=True)
-        return Reply() if status in (400, 403) and _FILTERED.search(f"{error.code} {error}") else None
-
-    def _adapts_to(self, error: openai.APIError, sent: dict[str, Any]) -> bool:
-        if self.has_answered or _status(error) not in (400, 403, 422, 501):
+    def _adapts_to(self, error: ServerError, body: Json) -> bool:
+        route = self.route()
+        if isinstance(route, OllamaRoute):
+            lacks_memory = "num_ctx" in body["options"] and error.status == 500 and "memory" in error.said
+            if lacks_memory:
+                route.context = None
+            return lacks_memory
+        if self.has_answered or error.status not in (400, 403, 422, 501):
             return False
-        said = f"{error.param} {error}".replace("json_schema", "response_format")
-        if "max_tokens" in sent and "max_completion_tokens" in said:
-            self._refused.add("max_tokens")
-            self._thinks = True
-            return True
-        named = {name for name in _OPTIONAL if name in sent and name.removeprefix("top_") in said}
-        self._refused |= named
-        return bool(named)
+        dropped = route.drops_what_is_named(error.said, body)
+        self._thinks |= "max_tokens" in route.refused
+        return dropped
 
-    def _wait(self, error: openai.APIError, silence: float, waiting: bool) -> None:
-        """Wait as long again as the server has been silent, or as long as it asks."""
-        status = _status(error)
-        passing = status in (408, 409, 429) or status >= 500 or (not status and self.has_answered)
-        if not passing or error.code == "insufficient_quota":
-            raise self._explained(error) from error
-        seconds = min(max(silence, SHORTEST_WAIT), LONGEST_WAIT)
-        if isinstance(error, openai.APIStatusError):
-            with suppress(ValueError):
-                seconds = max(float(error.response.headers.get("retry-after", "")), SHORTEST_WAIT)
-        if silence + seconds > (PATIENCE if self.has_answered or status == 429 else FIRST_PATIENCE):
+    def _widens(self, body: Json) -> bool:
+        """Ask Ollama for a wide context, unless this call had one already."""
+        route = self.route()
+        if not isinstance(route, OllamaRoute) or "num_ctx" in body["options"]:
+            return False
+        with self._lock, suppress(ServerError):
+            if not self._was_widened:
+                self._was_widened = True
+                running = ollama_models(self.server.call(f"{self._root}/api/ps"))
+                if running.get(ollama_name(self.model), {}).get("context_length", 0) < WIDE_CONTEXT:
+                    route.context = WIDE_CONTEXT
+        return route.context is not None
+
+    def _is_about_the_text(self, error: ServerError, prompt: Prompt, body: Json, tries: int) -> bool:
+        """Servers word a refusal in ever new ways. It is this text's if a harmless one gets an answer."""
+        if error.status not in (400, 403, 422, 451) and (error.status, tries) != (500, _TRIES_AT_A_CRASH):
+            return False
+        try:
+            self._call(self.route(), body | {"messages": request(prompt, HARMLESS_TEXT)["messages"]})
+        except ServerError:
+            return False
+        remark(f"The server refuses one text, which is left without an answer: {error}")
+        return True
+
+    def _wait(self, error: ServerError, started: float, tries: int) -> None:
+        """Wait as long again as the server has been silent, or as long as it asks. Raise if it is futile."""
+        status, silence = error.status, time.monotonic() - max(started, self._last_answer)
+        told_to_wait = status == 429 or (status == 402 and error.retry_after is not None)
+        passing = told_to_wait or status in (408, 409) or status >= 500 or (not status and self.has_answered)
+        if not passing or "insufficient_quota" in error.labels:
+            raise self.server.explained(error, self.model) from error
+        seconds = min(silence, LONGEST_WAIT) if error.retry_after is None else error.retry_after
+        seconds = max(seconds, SHORTEST_WAIT)
+        if silence + seconds > (PATIENCE if self.has_answered or told_to_wait else FIRST_PATIENCE):
             raise NewscoderError(
-                f"The server stays unable to answer: {self._said(error)}",
+                f"The server stays unable to answer: {error}",
                 "Every answer so far is kept. Run the same command later, or with fewer --parallel-calls.",
             ) from error
-        if silence > 5 or (seconds > 5 and not waiting):
-            remark(f"Waiting {seconds:.0f} s for the server: {self._said(error)}")
+        if silence > 5 or (seconds > 5 and tries == 1):
+            remark(f"Waiting {seconds:.0f} s for the server: {error}")
         if self.closed.wait(seconds):
             raise Cancelled
 
-    def _explained(self, error: openai.APIError) -> NewscoderError:
-        status, url = _status(error), self.endpoint.url
-        if not status:
-            return NewscoderError(
-                f"No server answers at {url}. Start it: open Ollama, or in LM Studio start the server.",
-                _CHECK_ADDRESS,
-            )
-        if status in (401, 403):
-            problem = "does not accept the key" if self.endpoint.key else "wants a key"
-            return NewscoderError(
-                f"The server at {url} {problem} ({self._said(error)}). "
-                "Put the right one into the environment variable NEWSCODER_API_KEY."
-            )
-        if status == 402 or error.code == "insufficient_quota":
-            return NewscoderError(
-                f"The account at {url} has no credit left. Every answer so far is kept. Add some, and go on."
-            )
-        if status in (400, 404) and (unknown := self._unknown_model(error)):
-            return unknown
-        if status in (404, 405) or status < 400:
-            return self._no_chat_server()
-        return NewscoderError(f"The server at {url} refuses the call: {self._said(error)}")
 
-    def _unknown_model(self, error: openai.APIError) -> NewscoderError | None:
-        names = self.models()
-        if self.model in names or "model" not in str(error).casefold():
-            return None
-        choices = suggest(self.model, names) if names else ""
-        return NewscoderError(
-            f'The server at {self.endpoint.url} has no model "{self.model}". {choices}'.strip(),
-            f"With Ollama, get it by: ollama pull {self.model}",
-        )
-
-    def _no_chat_server(self) -> NewscoderError:
-        return NewscoderError(
-            f"What answers at {self.endpoint.url} is no server for language models.", _CHECK_ADDRESS
-        )
-
-    def _said(self, error: openai.APIError) -> str:
-        said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.message)
-        said = said.replace(self.endpoint.key, "***") if self.endpoint.key else said
-        return f"{_status(error) or ''} {said[:300]}".strip()
+def _reply_in(error: ServerError) -> Reply | None:
+    """Some errors are known to be about this text alone."""
+    status, said = error.status, error.said
+    if status in (400, 403) and _FILTERED.search(said):
+        return Reply(filtered=True)
+    if status == 400 and ("json_validate_failed" in said or _LIMIT_REACHED.search(said)):
+        return Reply(cut_off=True)
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
+        return Reply(too_long=True)
+    return None
 
 
-def _status(error: openai.APIError) -> int:
-    return error.status_code if isinstance(error, openai.APIStatusError) else 0
-
-
-def _token(token: Any) -> Token:
-    def text(token: Any) -> bytes:
-        return bytes(token.bytes) if token.bytes else str(token.token).encode(errors="replace")
-
-    def chance(token: Any) -> float:
-        return 0 if token.logprob is None else math.exp(min(token.logprob, 0))
-
-    return Token(text(token), chance(token), {text(top): chance(top) for top in token.top_logprobs or ()})
+def _filled_the_context(reply: Reply, limit: int | None) -> bool:
+    """Tell whether an answer broke off before our limit, because the prompt took most of the context."""
+    if not (reply.cut_off and reply.answer_tokens < reply.prompt_tokens):
+        return False
+    return limit is None or reply.ended_early

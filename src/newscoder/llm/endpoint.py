@@ -38,7 +38,9 @@ class Endpoint:
                 f"The endpoint is no plain web address, such as {EXAMPLE}.",
                 "Correct --endpoint. A key or password belongs in the variable NEWSCODER_API_KEY.",
             )
-        url = url.rstrip("/").removesuffix("/chat/completions") + "/v1" * (parts[3] in (None, "/"))
+        url = url.rstrip("/").removesuffix("/chat/completions")
+        if parts[3] in (None, "/"):
+            url += "/v1"
         key = os.environ.get("NEWSCODER_API_KEY", "").strip().strip("\"'")
         if not (key.isascii() and key.isprintable()):
             raise NewscoderError("NEWSCODER_API_KEY holds characters that no key has. Copy the key again.")
@@ -53,10 +55,12 @@ class Endpoint:
     def is_local(self) -> bool:
         return _is_this_machine(self.url)
 
-    def check_model(self, model: str) -> None:
-        if _CLOUD_MODEL.search(model) and not self.may_send:
+    def check_model(self, model: str, remote_host: str = "") -> None:
+        """`remote_host` is where Ollama says that it runs the model, whatever its name."""
+        if (remote_host or _CLOUD_MODEL.search(model)) and not self.may_send:
+            place = f"at {remote_host}" if remote_host else "on its own servers"
             raise NewscoderError(
-                f"Ollama runs {model} on its own servers, so the texts would leave this machine. {_LICENCES}",
+                f"Ollama runs {model} {place}, so the texts would leave this machine. {_LICENCES}",
                 _CONSENT,
             )
 

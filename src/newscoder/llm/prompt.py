@@ -8,7 +8,7 @@ from typing import Any
 import xxhash
 
 from newscoder.core.errors import some
-from newscoder.core.hints import Prompt
+from newscoder.core.hints import Prompt, Question
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable
 
@@ -22,7 +22,14 @@ of that variable, or "" if there are none."""
 _REMINDER = (
     "\n\nYour answer must be complete JSON with every key, and may use only the codes that are listed."
 )
+_FINDING = """\
+Answer with one JSON object and nothing else. Each variable takes a list, which is empty if the text has no
+answer. Unless codes are listed, copy the words exactly as they stand in the text, and add none."""
+HARMLESS_TEXT = "It rained today."
+EVENTS = "_events"
+"""The key of the list of events in an answer."""
 _QUOTE_TOKENS = 40
+_PASSAGES_TOKENS = 400
 _RUNS = re.compile(r"(\W)\1{3,}|\s+")
 
 
@@ -41,9 +48,21 @@ def build_prompt(
         _OPENING,
         *(_section(v, notes.get(v.name) or notes.get(v.choice_of, "")) for v in variables),
         f"{_ANSWER}\n{json.dumps(form, ensure_ascii=False)}",
-        *[_QUOTES] * quotes,
     ]
+    if quotes:
+        sections.append(_QUOTES)
     return Prompt(model, "\n\n".join(sections), codes, quotes)
+
+
+def build_passage_prompt(model: str, questions: Sequence[Question], event: str = "") -> Prompt:
+    """Ask for passages, and for the events that a text reports. `event` says what counts as one."""
+    form: dict[str, object] = {q.name: ["..."] for q in questions if not q.per_event}
+    sections = [_OPENING, *map(_question_section, questions)]
+    if per_event := {q.name: ["..."] for q in questions if q.per_event}:
+        form[EVENTS] = [per_event]
+        sections.append(f"## {EVENTS}\nOne object for each event that the text reports. {event}".strip())
+    sections.append(f"{_FINDING}\n{json.dumps(form, ensure_ascii=False)}")
+    return Prompt(model, "\n\n".join(sections), {}, questions=tuple(questions))
 
 
 def quote_key(name: str, codes: Mapping[str, object]) -> str:
@@ -53,18 +72,20 @@ def quote_key(name: str, codes: Mapping[str, object]) -> str:
 
 def request(prompt: Prompt, text: str, again: bool = False) -> dict[str, Any]:
     """Give what is sent for a text, apart from the settings. No text shares a call with another."""
-    keys: dict[str, Any] = {name: {"type": "string", "enum": list(own)} for name, own in prompt.codes.items()}
+    keys: dict[str, Any] = {name: _string(codes) for name, codes in prompt.codes.items()}
     keys |= {quote_key(name, prompt.codes): {"type": "string"} for name in prompt.codes if prompt.quotes}
-    schema = {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
+    keys |= {q.name: _list_of(_string(q.codes)) for q in prompt.questions if not q.per_event}
+    if per_event := {q.name: _list_of(_string(q.codes)) for q in prompt.questions if q.per_event}:
+        keys[EVENTS] = _list_of(_object(per_event))
     return {
         "model": prompt.model,
         "messages": [
-            {"role": "system", "content": prompt.instructions + _REMINDER * again},
+            {"role": "system", "content": prompt.instructions + (_REMINDER if again else "")},
             {"role": "user", "content": text.encode(errors="replace").decode()},
         ],
         "response_format": {
             "type": "json_schema",
-            "json_schema": {"name": "codes", "strict": True, "schema": schema},
+            "json_schema": {"name": "codes", "strict": True, "schema": _object(keys)},
         },
     }
 
@@ -86,8 +107,31 @@ def tokens(text: str) -> int:
 
 def answer_tokens(prompt: Prompt) -> int:
     """Guess the length of an answer."""
-    longest = {name: max(own, key=len) for name, own in prompt.codes.items()}
-    return 2 * tokens(json.dumps(longest, indent=1)) + len(longest) * _QUOTE_TOKENS * prompt.quotes
+    longest = {name: max(codes, key=len) for name, codes in prompt.codes.items()}
+    quotes = len(longest) * _QUOTE_TOKENS if prompt.quotes else 0
+    passages = sum(_PASSAGES_TOKENS if q.many or q.per_event else _QUOTE_TOKENS for q in prompt.questions)
+    return 2 * tokens(json.dumps(longest, indent=1)) + quotes + passages
+
+
+def _string(codes: Sequence[str]) -> dict[str, Any]:
+    return {"type": "string", "enum": list(codes)} if codes else {"type": "string"}
+
+
+def _list_of(items: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+def _object(keys: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
+
+
+def _question_section(question: Question) -> str:
+    number = "Give every answer, in the order of the text" if question.many else "Give at most one answer"
+    lines = [f"## {question.name}", question.definition]
+    lines.append(f"{number}, for each event." if question.per_event else f"{number}.")
+    if question.codes:
+        lines.append(f"The codes are {json.dumps(question.codes, ensure_ascii=False)}.")
+    return "\n".join(filter(None, lines))
 
 
 def _is_explained(variable: Variable) -> bool:
@@ -95,7 +139,8 @@ def _is_explained(variable: Variable) -> bool:
 
 
 def _section(variable: Variable, note: str) -> str:
-    lines = [f"## {variable.name}" + f": {variable.label}" * (variable.label not in ("", variable.name))]
+    has_label = variable.label not in ("", variable.name)
+    lines = [f"## {variable.name}: {variable.label}" if has_label else f"## {variable.name}"]
     meanings = dict(variable.code_definitions)
     if variable.positive is not None and variable.definition:
         meanings[variable.positive] = f"{variable.definition} {meanings.get(variable.positive, '')}".strip()
@@ -107,7 +152,7 @@ def _section(variable: Variable, note: str) -> str:
     lines.append(note)
     for code in variable.codes:
         label = variable.code_labels.get(code, code)
-        head = f'- "{code}"' + f" ({label})" * (label != code)
+        head = f'- "{code}"' if label == code else f'- "{code}" ({label})'
         lines.append(f"{head}: {meanings[code]}" if meanings.get(code) else head)
         lines += [f"  Example: {example}" for example in variable.examples.get(code, ())]
     return "\n".join(filter(None, lines))

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from newscoder.core.hints import Hint, Prompt
+from newscoder.core.hints import Hint, Passage, Prompt, Question
 from newscoder.core.variable import code_key
-from newscoder.llm.prompt import quote_key
+from newscoder.llm.prompt import EVENTS, quote_key
 
 _SHORTEST_QUOTE = 4
 _TYPOGRAPHY = str.maketrans("‘’“”„«»–—", '\'\'"""""--')
@@ -27,17 +27,33 @@ class Token:
 @dataclass(frozen=True)
 class Reply:
     content: str = ""
-    """Empty after a refusal, or an answer that was cut off."""
     tokens: Sequence[Token] = ()
     served: str = ""
     temperature: str = ""
     prompt_tokens: int = 0
+    answer_tokens: int = 0
     too_long: bool = False
-    """The server refused the prompt for its length."""
+    """The prompt does not fit the context, or leaves no room for the answer."""
+    cut_off: bool = False
+    ended_early: bool = False
+    """The server is known to have written fewer tokens than we allowed."""
+    filtered: bool = False
+    """A content filter blocked the text or the answer."""
+    thought: bool = False
+    counts_thoughts: bool = False
+    """Ollama runs a thinking model twice for a schema, and `prompt_tokens` is then of the second run."""
+
+    def parsed(self) -> dict[str, Any]:
+        """Skip a model's thinking, and a code fence or a few words around its answer."""
+        content = "" if self.cut_off else self.content.rpartition("</think>")[2]
+        try:
+            return dict(json.loads(content[content.index("{") : content.rindex("}") + 1]))
+        except (ValueError, RecursionError):
+            return {}
 
 
 def hints_in(reply: Reply, prompt: Prompt, text: str) -> dict[str, Hint]:
-    answer, hints = _json_object(reply.content), {}
+    answer, hints = reply.parsed(), {}
     for name, codes in prompt.codes.items():
         value = answer.get(name)
         if not isinstance(value, str | int | float):
@@ -58,14 +74,42 @@ def find_quote(quote: str, text: str) -> tuple[int, int]:
     return found.span() if found else (0, 0)
 
 
-def _json_object(content: str) -> dict[str, Any]:
-    """Pass over a model's thinking, and over a code fence or a few words around its answer."""
-    content = content.rpartition("</think>")[2]
-    try:
-        answer = json.loads(content[content.index("{") : content.rindex("}") + 1])
-    except (ValueError, RecursionError):
-        return {}
-    return dict(answer)
+def passages_in(reply: Reply, prompt: Prompt, text: str) -> tuple[Passage, ...] | None:
+    """Give what was found in the text, or None if the answer lacks a key. Other words are dropped."""
+    answer, found = reply.parsed(), []
+    events = answer.get(EVENTS) if any(question.per_event for question in prompt.questions) else []
+    if not (prompt.questions and isinstance(events, list)):
+        return None
+    for event, given in [(None, answer), *enumerate(events, 1)]:
+        for question in prompt.questions:
+            if question.per_event != (event is not None):
+                continue
+            values = given.get(question.name) if isinstance(given, dict) else None
+            if not isinstance(values, list):
+                return None
+            found += _passages(question, event, values, text)
+    return tuple(found)
+
+
+def _passages(question: Question, event: int | None, values: Sequence[object], text: str) -> list[Passage]:
+    """Words that are given twice stand for their first two places in the text."""
+    found: list[Passage] = []
+    for value in map(str, values):
+        if question.codes:
+            options = [Passage(question.name, event, code=code) for code in question.codes if code == value]
+        else:
+            options = [Passage(question.name, event, span) for span in _whole_words(value, text)]
+        found += [option for option in options if option not in found][:1]
+    return found if question.many else found[:1]
+
+
+def _whole_words(words: str, text: str) -> list[tuple[int, int]]:
+    """Find all places of some words, those in the very same case first."""
+    pattern = r"\s+".join(map(re.escape, words.translate(_TYPOGRAPHY).split()))
+    if not pattern:
+        return []
+    pattern, plain = rf"(?<![A-Za-z\d]){pattern}(?![A-Za-z\d])", text.translate(_TYPOGRAPHY)
+    return [hit.span() for flags in (0, re.IGNORECASE) for hit in re.finditer(pattern, plain, flags)]
 
 
 def _probabilities(tokens: Sequence[Token], name: str, given: str, codes: Sequence[str]) -> dict[str, float]:

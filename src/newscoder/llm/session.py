@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
@@ -12,18 +12,22 @@ from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Self
 
 from newscoder.core.errors import NewscoderError, count
-from newscoder.core.hints import Hints, Prompt, Usage
+from newscoder.core.hints import Hints, Passage, Prompt, Usage
 from newscoder.core.run import Cancelled, check_cancelled, remark, task
-from newscoder.llm.answers import AnswerStore, answer_key
+from newscoder.llm.answers import Answer, AnswerStore, answer_key
 from newscoder.llm.asking import answer
 from newscoder.llm.endpoint import EXAMPLE, Endpoint
 from newscoder.llm.options import HintOptions
-from newscoder.llm.prompt import answer_tokens, prompt_key, tokens
+from newscoder.llm.prompt import HARMLESS_TEXT, answer_tokens, prompt_key, tokens
 from newscoder.llm.replies import Reply
 
 if TYPE_CHECKING:
     from newscoder.llm.client import Client
 
+FILTER_ADVICE = (
+    "Azure and others block texts on violence and self-harm unless you have that lifted. A model on your own "
+    "computer has no such filter."
+)
 _USUAL_TOKENS = 1.15
 """Against `tokens`, which guesses low."""
 
@@ -38,7 +42,7 @@ class Forecast:
 
     def __add__(self, other: Self) -> "Forecast":
         return Forecast(
-            *(own + more for own, more in zip(vars(self).values(), vars(other).values(), strict=True))
+            *(ours + more for ours, more in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
     def for_share(self, share: float) -> "Forecast":
@@ -50,7 +54,7 @@ class Forecast:
         return replace(self, calls=calls, tokens_sent=sent, tokens_received=received)
 
     def sentence(self, model: str) -> str:
-        kept = f" The answers for {count(self.kept, 'text')} are kept from before." * bool(self.kept)
+        kept = f" The answers for {count(self.kept, 'text')} are kept from before." if self.kept else ""
         if not self.calls:
             return f"No calls to {model} are expected.{kept}"
         sent, received = (f"{float(f'{n:.2g}'):,.0f}" for n in (self.tokens_sent, self.tokens_received))
@@ -60,17 +64,24 @@ class Forecast:
         )
 
 
+class _LimitError(NewscoderError):
+    """The user's limit of calls is reached."""
+
+
 class Session:
     """It connects only when an answer is missing, so a run can be repeated without the server."""
 
     def __init__(self, options: HintOptions) -> None:
         self.endpoint = Endpoint.named(options.endpoint, options.send_texts)
         self.calls = 0
+        self.filtered = 0
         self._options, self._store = options, AnswerStore()
         self._clients: dict[str, Client] = {}
         self._lock = threading.Lock()
         self._usage: dict[str, Usage] = defaultdict(Usage)
         self._counted: set[str] = set()
+        self._failed: set[str] = set()
+        """What got no whole answer in this run, and is not asked again before the next."""
 
     def __enter__(self) -> Self:
         return self
@@ -83,31 +94,55 @@ class Session:
     def forecast(self, prompt: Prompt, texts: Sequence[str]) -> Forecast:
         """Count what asking about these texts would take. Nothing is sent."""
         distinct = _by_key(prompt, texts)
-        new = [text for key, text in distinct.items() if key not in self._store]
+        new = [distinct[key] for keys in self._unanswered(prompt, distinct) for key in keys]
         sent = _USUAL_TOKENS * (len(new) * tokens(prompt.instructions) + sum(map(tokens, new)))
         return Forecast(len(new), round(sent), len(new) * answer_tokens(prompt), len(distinct) - len(new))
 
     def ask(self, prompt: Prompt, texts: Sequence[str]) -> list[Hints]:
-        distinct = _by_key(prompt, texts)
-        if new := [(key, text) for key, text in distinct.items() if key not in self._store]:
-            self._fetch(prompt, new)
-        hints, asked = {}, prompt_key(prompt)
-        for key, text in distinct.items():
-            found = self._store.get(key)
-            assert found
-            hints[text] = found.hints
-            if key not in self._counted:
-                self._counted.add(key)
-                self._usage[asked] += found.usage(prompt)
-        return [hints.get(text, {}) for text in texts]
+        return [found.hints if found else {} for found in self._answers(prompt, texts)]
+
+    def find(self, prompt: Prompt, texts: Sequence[str]) -> list[tuple[Passage, ...] | None]:
+        return [found.passages if found else () for found in self._answers(prompt, texts)]
 
     def models(self, model: str) -> list[str]:
-        """List the server's models, if it does that. Raise if it is down or refuses the key."""
-        return self._client(model).models()
+        """List the server's models. Raise if it is down, refuses the key, or would pass the texts on."""
+        client = self._client(model)
+        client.route()
+        return client.server.models()
+
+    def try_server(self, prompt: Prompt) -> None:
+        """Make one call, with no text of the user's, since kept answers do not show that a key works."""
+        self._complete(self._client(prompt.model), prompt, HARMLESS_TEXT)
 
     def take_usage(self) -> dict[str, Usage]:
         usage, self._usage, self._counted = dict(self._usage), defaultdict(Usage), set()
         return usage
+
+    def _answers(self, prompt: Prompt, texts: Sequence[str]) -> list[Answer | None]:
+        """An empty text is not asked about."""
+        distinct = _by_key(prompt, texts)
+        new, failed = self._unanswered(prompt, distinct)
+        self._fetch(prompt, [(key, distinct[key]) for key in new])
+        with suppress(_LimitError):  # or texts that always fail could use up the limit of every run
+            self._fetch(prompt, [(key, distinct[key]) for key in failed])
+        answers, asked = {}, prompt_key(prompt)
+        for key, text in distinct.items():
+            answers[text] = found = self._store.get(key)
+            assert found
+            if key not in self._counted:
+                self._counted.add(key)
+                self._usage[asked] += found.usage(prompt)
+        return [answers.get(text) for text in texts]
+
+    def _unanswered(self, prompt: Prompt, keys: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Give what was never asked, and if a server is named, what failed in an earlier run."""
+        new, failed = [], []
+        for key in keys:
+            if (kept := self._store.get(key)) is None:
+                new.append(key)
+            elif self.endpoint and not kept.is_whole(prompt) and key not in self._failed:
+                failed.append(key)
+        return new, failed
 
     def _client(self, model: str) -> "Client":
         if self.endpoint is None:
@@ -124,13 +159,14 @@ class Session:
 
     def _fetch(self, prompt: Prompt, new: Sequence[tuple[str, str]]) -> None:
         """Each answer is stored as it arrives. After a failure, the calls under way are still finished."""
+        if not new:
+            return
         client, context, failures = self._client(prompt.model), copy_context(), list[NewscoderError]()
 
         def fetch(item: tuple[str, str]) -> None:
             try:
                 if not failures:
-                    complete = partial(self._complete, client)
-                    self._store.put(item[0], context.copy().run(answer, complete, prompt, item[1]))
+                    context.copy().run(self._ask_one, client, prompt, *item)
             except NewscoderError as error:
                 failures.append(error)
             except Cancelled:  # the session was closed while this waited
@@ -159,12 +195,25 @@ class Session:
         if failures:
             raise failures[0]
 
+    def _ask_one(self, client: "Client", prompt: Prompt, key: str, text: str) -> None:
+        found, earlier = answer(partial(self._complete, client), prompt, text), self._store.get(key)
+        if earlier and earlier.hints:
+            found = replace(found if found.hints else earlier, hints={**found.hints, **earlier.hints})
+        self._store.put(key, found)
+        if not found.is_whole(prompt):
+            self._failed.add(key)
+            with self._lock:
+                self.filtered += found.filtered
+                is_first = found.filtered and self.filtered == 1
+            if is_first:
+                remark(f"The server's content filter blocked a text. {FILTER_ADVICE}")
+
     def _complete(
         self, client: "Client", prompt: Prompt, text: str, again: bool = False, count_only: bool = False
     ) -> Reply:
         with self._lock:
             if self.calls == self._options.max_calls:
-                raise NewscoderError(
+                raise _LimitError(
                     f"Stopped at the limit of {count(self.calls, 'call')}. Every answer so far is kept.",
                     "Run the same command to go on, with a higher --max-calls or without it.",
                 )

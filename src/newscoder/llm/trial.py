@@ -17,8 +17,11 @@ def try_out(
 ) -> list[dict[str, str]]:
     """Give each text's codes, with "" for an abstention. Training with the same prompt reuses the answers."""
     with Session(options) as session:
-        found = session.ask(build_prompt(model, variables, notes or {}), texts)
-    return [{v.name: own[v.name].code if v.name in own else "" for v in variables} for own in found]
+        prompt = build_prompt(model, variables, notes or {})
+        found = session.ask(prompt, texts)
+        if not session.calls:
+            session.try_server(prompt)
+    return [{v.name: hints[v.name].code if v.name in hints else "" for v in variables} for hints in found]
 
 
 def forecast(

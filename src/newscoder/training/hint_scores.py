@@ -76,7 +76,8 @@ class SecondCoding:
             sentences.append(
                 f"For {some(names, 12)}, its probabilities were joined with the answers of "
                 f"{self.coder.coder_of(part, self.usage).model or 'a second machine coder'}, whose relation "
-                "to the human codes was learned from the training documents." + gate * (part.share_asked < 1)
+                "to the human codes was learned from the training documents."
+                + (gate if part.share_asked < 1 else "")
             )
         asked = self.coder.asked_models(parts, self.usage)
         table = self.coder.table
@@ -88,21 +89,25 @@ class SecondCoding:
 def described(coder: Coder) -> str:
     """Name a language model, its dates and its settings."""
     usage = coder.usage
-    saved = ", which is saved with this report as prompt.txt" * isinstance(coder, AskedModel)
+    saved = ", which is saved with this report as prompt.txt" if isinstance(coder, AskedModel) else ""
     if not usage.texts:
         return f"The prompt for {coder.model} was built from the codebook{saved}."
-    served = f" (served as {some(usage.served)})" * (usage.served not in ((), (coder.model,)))
+    served = "" if usage.served in ((), (coder.model,)) else f" (served as {some(usage.served)})"
     first, last = usage.dates[0], usage.dates[-1]
     sentences = [
         f"The language model {coder.model}{served} was asked about {count(usage.texts, 'text')} "
         f"{f'on {first}' if first == last else f'from {first} to {last}'}, one text in each call, with a "
-        f"temperature of {' or '.join(usage.temperatures) or 0} and a prompt built from the codebook{saved}.",
-        "Its token probabilities were used." * bool(usage.with_logprobs),
-        f"Of {count(usage.shortened, 'text')} that exceeded its context, it read the most relevant passages."
-        * bool(usage.shortened),
-        "An invalid answer was requested once more with a reminder of the format"
-        + (
-            f", after which {count(usage.abstained, 'text')} still lacked a code." if usage.abstained else "."
-        ),
+        f"temperature of {' or '.join(usage.temperatures) or 0} and a prompt built from the codebook{saved}."
     ]
-    return " ".join(filter(None, sentences))
+    if usage.with_logprobs:
+        sentences.append("Its token probabilities were used.")
+    if usage.shortened:
+        sentences.append(
+            f"Of {count(usage.shortened, 'text')} that exceeded its context, it read the most relevant "
+            "passages."
+        )
+    lacking = f", after which {count(usage.abstained, 'text')} still lacked a code" if usage.abstained else ""
+    sentences.append(f"An invalid answer was requested once more with a reminder of the format{lacking}.")
+    if usage.filtered:
+        sentences.append(f"The provider's content filter had blocked {usage.filtered:,} of those.")
+    return " ".join(sentences)

@@ -19,6 +19,7 @@ from newscoder.dataset.study import Study
 from newscoder.files.sources import Sources, listed
 from newscoder.llm.options import HintOptions
 from newscoder.llm.prompt import build_prompt
+from newscoder.llm.session import FILTER_ADVICE
 from newscoder.systems import make_system
 from newscoder.systems.hinting import LEAST_HINTS
 from newscoder.systems.language_model import LanguageModel
@@ -71,6 +72,8 @@ def study_hints(study: Study, recipe: Recipe, second: SecondCoder) -> tuple[list
         texts = [study.documents[row].with_headline for row in rows]
         second.announce(recipe.prompt, texts)
         found, warnings = second.session.ask(recipe.prompt, texts), []
+        if filtered := second.session.filtered:
+            _check_filter(found, filtered)
     hints: list[Hints] = [{} for _ in study.documents]
     for row, own in zip(rows, found, strict=True):
         hints[row] = {
@@ -89,6 +92,14 @@ def _takes_hints(recipe: Recipe) -> bool:
     return recipe.system.partition(":")[0] in TAKE_HINTS
 
 
+def _check_filter(found: Sequence[Hints], filtered: int) -> None:
+    if sum(map(bool, found)) < LEAST_HINTS:
+        raise NewscoderError(
+            f"The server's content filter blocked {count(filtered, 'text')}, which leaves too few answers to "
+            f"learn from. {FILTER_ADVICE}"
+        )
+
+
 def _from_table(study: Study, second: SecondCoder) -> tuple[list[Hints], list[str]]:
     assert second.table
     ids = [document.id for document in study.documents]
@@ -100,7 +111,7 @@ def _from_table(study: Study, second: SecondCoder) -> tuple[list[Hints], list[st
     )
     if all(seen):
         raise NewscoderError(f"{warning} No others are left.")
-    return found, [warning] * any(seen)
+    return found, [warning] if any(seen) else []
 
 
 def _doubts(study: Study, hints: Sequence[Hints], source: str) -> list[str]:
@@ -111,20 +122,24 @@ def _doubts(study: Study, hints: Sequence[Hints], source: str) -> list[str]:
             for own, code in zip(hints, human.tolist(), strict=True)
             if variable.name in own
         ]
-        few += [variable.name] * (len(agree) < LEAST_HINTS)
-        copied += [variable.name] * (len(agree) >= _SUSPICIOUS and all(agree))
+        if len(agree) < LEAST_HINTS:
+            few.append(variable.name)
+        if len(agree) >= _SUSPICIOUS and all(agree):
+            copied.append(variable.name)
     if len(few) == len(study.variables):
         ids = some((document.id for document in study.documents), 3)
         raise NewscoderError(
             f"{source} has answers for fewer than {LEAST_HINTS} of the texts that people coded, whose ids "
             f"are {ids}. That is too few to learn how far to trust them."
         )
-    return [
-        *[f"Learned without hints, as fewer than {LEAST_HINTS} coded texts have one: {some(few, 12)}."]
-        * bool(few),
-        *[
+    warnings = []
+    if few:
+        warnings.append(
+            f"Learned without hints, as fewer than {LEAST_HINTS} coded texts have one: {some(few, 12)}."
+        )
+    if copied:
+        warnings.append(
             f"The hints equal the people's codes on every text, for {some(copied, 12)}. If either was copied "
             "from the other, the scores mean nothing."
-        ]
-        * bool(copied),
-    ]
+        )
+    return warnings
