@@ -127,7 +127,7 @@ def _top_lines(text: str, titled: bool) -> list[Span]:
         if _BYLINE.fullmatch(texts[n]) or texts[n].endswith(":") or not _is_headline(texts[n], signed=False):
             break
         # A line that sticks to the one below it may be the start of a wrapped paragraph.
-        sticks = breaks[n] == 1 and (breaks[n - 1] > 1 or len(texts[n]) >= _FULL_LINE)
+        sticks = breaks[n] == 1 and (max(breaks[first:n]) > 1 or len(texts[n]) >= _FULL_LINE)
         if not sticks or _BYLINE.fullmatch(texts[n + 1]):
             last = n
     return [*lines[:first], (lines[first][0], lines[last][1])]
