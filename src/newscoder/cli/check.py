@@ -48,7 +48,9 @@ def check(
 
     result = check(
         [draft for draft in drafts or () if draft != TYPED],
-        text=decode(sys.stdin.buffer.read(), "Standard input") if TYPED in (drafts or ()) else None,
+        text=decode(sys.stdin.buffer.read(), "Standard input", reading.encoding)
+        if TYPED in (drafts or ())
+        else None,
         out=out,
         options=options,
         reading=reading,

@@ -14,6 +14,7 @@ from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import collecting_warnings, track, warn
+from newscoder.files.documents import keeping_margins
 from newscoder.files.documents.metadata import Metadata
 from newscoder.files.output import check_output, replacing, write_sidecar
 from newscoder.files.sources import Sources, documents_of, listed, source_files
@@ -215,7 +216,7 @@ def _read(drafts: Sources, options: ReadOptions) -> Iterator[Submitted]:
     alone = replace(options, metadata=None, skip_unreadable=False)
     for name, source in [*((str(file), file) for file in files), *(("DataFrame", one) for one in frames)]:
         try:
-            with collecting_warnings() as warnings:
+            with collecting_warnings() as warnings, keeping_margins():
                 documents = list(documents_of(source, alone))
         except NewscoderError as error:
             if not options.skip_unreadable:

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import docx
 import pytest
 from browsers import Line, chromium, firefox
 from fastapi.testclient import TestClient
@@ -73,6 +74,20 @@ def test_unreadable_upload_is_named(client):
     answer = client.post("/api/read?name=story.docx", content=b"not a Word file")
     assert answer.status_code == 422
     assert "story.docx" in answer.json()["detail"]
+
+
+def test_a_helpline_in_a_word_footer_counts_on_the_page_and_in_the_command(client, cli, tmp_path):
+    document = docx.Document()
+    for paragraph in ("EXCLUSIVE", "Suicide stuns town", "A baker has died."):
+        document.add_paragraph(paragraph)
+    document.sections[0].footer.paragraphs[0].text = "For help, call or text 988."
+    document.save(path := tmp_path / "story.docx")
+    text = client.post("/api/read?name=story.docx", content=path.read_bytes()).json()["text"]
+    for result in (client.post("/api/check", json={"text": text}).json(), cli.json("check", path)):
+        assert [(f["rule"], f["level"]) for f in result["findings"]] == [
+            ("headline", "consider"),
+            ("help", "good"),
+        ]
 
 
 def test_port_in_use_is_a_clear_error(cli):

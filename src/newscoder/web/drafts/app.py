@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import collecting_warnings
+from newscoder.files.documents import keeping_margins
 from newscoder.files.sources import read_upload
 from newscoder.guidelines.check import TYPED, Submitted, check_documents
 from newscoder.guidelines.checker import Checker
@@ -82,7 +83,7 @@ def make_app(checker: Checker, model: "Predictor | None" = None, region: str | N
     @app.post("/api/read")
     async def read(request: Request, name: str = "draft.txt") -> dict[str, Any]:
         # The file is the request's body, because a multipart form would be spooled to the disk.
-        with collecting_warnings() as warnings:
+        with collecting_warnings() as warnings, keeping_margins():
             documents = await alone(read_upload, name, await _body(request, MAX_UPLOAD_BYTES))
         if len(documents) > 1:
             raise NewscoderError(
