@@ -6,6 +6,8 @@ import pytest
 import newscoder
 from newscoder.core.document import text_hash
 from newscoder.core.draw import DRAW_COLUMNS
+from newscoder.core.options import ReadOptions
+from newscoder.files.tables import read_sheet
 
 
 def test_sheet_has_texts_and_weights_and_hides_the_models_codes(cli, world):
@@ -146,3 +148,10 @@ def test_the_texts_are_found_where_code_read_them_unless_they_have_changed(world
     assert sheet["text"].tolist() == texts.set_index("id")["body"][sheet["id"]].tolist()
     world.save(texts.assign(id=texts["id"][::-1].to_numpy()), "texts.csv")
     assert set(newscoder.sample(world.folder / "final.csv", 10)["text"]) == {""}
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "sav"])
+def test_coders_get_all_of_a_text_that_is_too_long_for_a_cell(world, suffix):
+    coded = world.coded[:3].assign(text=["é word" * 15_000 + " end", "short", "=1+1"])
+    newscoder.sample(coded, 3, out=(sheet := world.folder / f"check.{suffix}"))
+    assert sorted(read_sheet(sheet, ReadOptions()).frame["text"]) == sorted(coded["text"])

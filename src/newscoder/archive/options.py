@@ -21,8 +21,8 @@ MergeReading = Annotated[
     StudyOptions,
     Only(
         (
-            *("id_column", "text_column", "date_column", "date_order", "worksheet"),
-            *("variables", "exclude", "missing", "coder_column", "coders"),
+            *("id_column", "text_column", "date_column", "date_order", "worksheet", "encoding"),
+            *("variables", "exclude", "missing", "coder_column", "coders", "repeats"),
         )
     ),
 ]

@@ -10,7 +10,7 @@ from newscoder.core.document import COMMENT, Document
 from newscoder.core.eligibility import condition_of, parent_of
 from newscoder.core.sheet import column_key, find_column
 from newscoder.core.variable import Variable
-from newscoder.files.tables import check_table_path, workbook, write_table
+from newscoder.files.tables import check_table_path, long_cells, workbook, write_table
 from newscoder.files.tables.batch import cell_text
 from newscoder.files.tables.stream import extension
 
@@ -63,6 +63,7 @@ def write_coding_sheet(
     if extension(path) != ".xlsx":
         write_table(path, [frame], variables=[v for v in variables if len(v.codes) > 1])
         return
+    frame = long_cells.spread(frame)
     columns = list(frame.columns)
     places = {v.name: columns.index(name) for v in variables if (name := find_column(v.name, columns))}
     coded = [*places.values(), *(n for n, name in enumerate(columns) if name.split(" ")[0] == "coder")]
