@@ -15,7 +15,7 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
+def fresh_cache(tmp_path_factory):
     os.environ["NEWSCODER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 

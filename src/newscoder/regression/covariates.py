@@ -1,46 +1,40 @@
 """Columns that no machine coded, as numbers or as factors."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from newscoder.core.codes import as_number, sorted_codes
 from newscoder.core.errors import NewscoderError, count
+from newscoder.core.numbers import NO_CODE, read_numbers
 from newscoder.core.run import warn
 from newscoder.core.variable import code_key
 from newscoder.dataset.missing import ERROR_CELLS
 from newscoder.files.tables.batch import cell_text
 from newscoder.regression.expressions import Values
 
-_BLANKS = ("", "na", "nan", "n/a", ".", "null", *ERROR_CELLS)
+_BLANKS = (*NO_CODE, *ERROR_CELLS)
 _SWITCHES = (["false", "true"], ["no", "yes"])
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
 _MANY = 20
 """A column with more different numbers than this is no factor, whatever else it holds."""
 _SLIPS = 2
 """So few words among numbers are no level of a factor."""
 
 
-def column_values(cells: pd.Series, missing: tuple[str, ...], source: str) -> Values:
+def column_values(cells: pd.Series, missing: tuple[str, ...], source: str, decimal: str = "") -> Values:
     """Read numbers as numbers, yes and no as 1 and 0, and other words as a factor."""
     if pd.api.types.is_numeric_dtype(cells):
         return Values(_without_missing(cells.to_numpy(float, na_value=np.nan), missing, str(cells.name)))
     positions, distinct = pd.factorize(cells, use_na_sentinel=False)
     blanks = {*_BLANKS, *map(code_key, missing)}
     texts = ["" if text.strip().casefold() in blanks else text.strip() for text in map(cell_text, distinct)]
-    numbers = np.array([as_number(text) for text in texts], dtype=float)
+    read = read_numbers(texts, f'The column "{cells.name}" of {source}', decimal)
+    numbers = np.array([read[text] for text in texts], dtype=float)
     words = [place for place in np.flatnonzero(np.isnan(numbers)).tolist() if texts[place]]
-    commas = [place for place, text in enumerate(texts) if "," in text]
 
     def cell(place: int) -> str:
         row = cells.index[np.argmax(positions == place)]
         return f'{source} has "{texts[place]}" in row {row} of "{cells.name}"'
 
-    if commas and all(_THOUSANDS.fullmatch(texts[place]) for place in commas):
-        raise NewscoderError(
-            f"{cell(commas[0])}, which can mean two numbers. Save it without thousands separators."
-        )
     if not words:
         return Values(_without_missing(numbers[positions], missing, str(cells.name)))
     are_slips = np.isin(positions, words).sum() <= _SLIPS and np.isfinite(numbers[positions]).sum() > _MANY

@@ -106,7 +106,9 @@ def gather(population: Population, formula: Formula, cluster: str | None) -> Dat
     conditional = [column for column in coded.values() if column.only_if]
     return Data(
         ids=pd.Index(archive.frame["id"])[rows],
-        observed={n: _in_use(observed[n].take(rows)) for n in formula.columns if n in observed},
+        observed={
+            n: observed[n].take(rows).without_unused_levels() for n in formula.columns if n in observed
+        },
         coded=coded,
         groups=groups,
         cluster=cluster,
@@ -131,14 +133,6 @@ def _observed(population: Population, name: str) -> Values:
     data[population.kept] = np.where(levels == NO_GROUP, np.nan, levels)
     values = Values(data, factor.levels, is_factor=True)
     return Values(values.numbers(name)) if factor.name == "year" else values
-
-
-def _in_use(values: Values) -> Values:
-    """Drop the levels that none of the items has."""
-    if not values.is_factor:
-        return values
-    used, data = np.unique(values.data, return_inverse=True)
-    return replace(values, data=data.astype(float), levels=[values.levels[int(level)] for level in used])
 
 
 def _applies(columns: Sequence[CodedColumn], answered: np.ndarray) -> Coded:

@@ -1,19 +1,15 @@
 """From a formula and the data to the columns of a regression."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from math import prod
+from dataclasses import replace
+from functools import cached_property
 
-import formulaic
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from newscoder.core.codes import with_codes
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.variable import Variable
+from newscoder.regression.columns import check_fixed_effects, model_columns
 from newscoder.regression.data import Data
 from newscoder.regression.expressions import (
     FACTORS,
@@ -24,26 +20,8 @@ from newscoder.regression.expressions import (
     overriding,
 )
 from newscoder.regression.formula import Expression, Formula
-from newscoder.regression.result import INTERCEPT
 from newscoder.stats.glm import LOGIT, POISSON, Family
 from newscoder.stats.imputation import Coded, Problem
-
-MAX_TERMS = 500
-MAX_CELLS = 200_000_000
-MAX_FIXED_EFFECTS = 5_000
-_PART = re.compile(r"f(\d+)(?:\[(?:T\.)?(\d+)\])?")
-"""One factor in the name that formulaic gives a column, with its level."""
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    parts: Sequence[tuple[Expression, int | None]]
-    """It is their product. Each is a number, or whether a factor has this level."""
-
-    def values(self, factor: Callable[[Expression], np.ndarray], size: int) -> np.ndarray:
-        parts = (factor(each) if level is None else factor(each) == level for each, level in self.parts)
-        return reduce(np.multiply, parts, np.ones(size))
 
 
 class Design:
@@ -57,7 +35,7 @@ class Design:
         self.found = {factor: self._first_values(factor) for factor in formula.factors}
         """For a coded factor, as people coded it."""
         self.outcome_values = self._first_values(formula.outcome)
-        self.columns = self._columns()
+        self.columns = model_columns(formula, self.found, data.size)
         self.shared = [
             column for column in self.columns if not any(self.is_coded(f) for f, _ in column.parts)
         ]
@@ -88,10 +66,7 @@ class Design:
             covariates[:, place] = column.values(lambda factor: self.found[factor].data, data.size)
         offsets = [self._first_values(offset).data for offset in self.formula.offsets]
         effects = [data.groups[name] for name in self.formula.fixed_effects]
-        if (levels := sum(each.max() + 1 for each in effects)) > MAX_FIXED_EFFECTS:
-            raise NewscoderError(
-                f"There are {levels:,} fixed effects, and the limit is {MAX_FIXED_EFFECTS:,}."
-            )
+        check_fixed_effects(effects)
         return Problem(
             family=self.family,
             outcome=self.outcome,
@@ -190,46 +165,3 @@ class Design:
                     f'{min(unfit)}() needs the true value of "{name}" for all items, and a machine coded it. '
                     f"Use it as it is, or with fixed numbers, as in I({name} / 10)."
                 )
-
-    def _columns(self) -> list[Column]:
-        """Formulaic knows which levels each term must leave out. It sees stand-ins of the factors only."""
-        factors, terms = self.formula.factors, self.formula.terms
-        sizes = {f: len(self.found[f].levels) for f in factors if self.found[f].is_factor}
-        if single := [factor.label for factor, size in sizes.items() if size < 2]:
-            raise NewscoderError(f'"{single[0]}" is the same for all items. Take it out of the formula.')
-        width = sum(prod(sizes.get(factor, 1) for factor in term) for term in terms)
-        if width > MAX_TERMS or width * self.data.size > MAX_CELLS:
-            many = [f"{factor.label} ({size:,})" for factor, size in sizes.items() if size > 20]
-            raise NewscoderError(
-                f"The formula makes about {width:,} terms. The limit is {MAX_TERMS}, and {MAX_CELLS:,} terms "
-                'times items. Put a factor with many levels among the fixed effects, as in "y ~ x | outlet"'
-                + (f": {some(many)}." if many else ".")
-            )
-        stand_ins = pd.DataFrame(
-            {
-                f"f{n}": pd.Categorical([0], range(sizes[f])) if f in sizes else [0.0]
-                for n, f in enumerate(factors)
-            },
-            index=[0],
-        )
-        written = [":".join(f"f{factors.index(factor)}" for factor in term) for term in terms if term]
-        has_intercept = () in terms or bool(self.formula.fixed_effects)
-        names = (
-            formulaic.Formula(" + ".join([str(int(has_intercept)), *written]))
-            .get_model_matrix(stand_ins)
-            .columns
-        )
-
-        def label(part: re.Match[str]) -> str:
-            factor = factors[int(part[1])]
-            level = part[2] and f"[{'T.' * ('T.' in part[0])}{self.found[factor].levels[int(part[2])]}]"
-            return factor.label + (level or "")
-
-        return [
-            Column(
-                _PART.sub(label, name),
-                [(factors[int(n)], int(at) if at else None) for n, at in _PART.findall(name)],
-            )
-            for name in names
-            if name != INTERCEPT or not self.formula.fixed_effects
-        ]

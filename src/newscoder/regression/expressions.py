@@ -12,7 +12,7 @@ import numpy as np
 from newscoder.core.codes import as_number
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.variable import code_key
-from newscoder.regression.formula import Expression
+from newscoder.regression.formula import Expression, written
 
 _ARITHMETIC: Mapping[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -65,6 +65,12 @@ class Values:
 
     def take(self, rows: np.ndarray | slice) -> "Values":
         return replace(self, data=self.data[rows])
+
+    def without_unused_levels(self) -> "Values":
+        if not self.is_factor:
+            return self
+        used, data = np.unique(self.data, return_inverse=True)
+        return replace(self, data=data.astype(float), levels=[self.levels[int(level)] for level in used])
 
     def mapped(self, by_level: Sequence[float | None] | np.ndarray) -> np.ndarray:
         return np.array([*by_level, np.nan], dtype=float)[np.nan_to_num(self.data, nan=-1).astype(int)]
@@ -151,7 +157,7 @@ class Evaluator:
                 levels = [values.levels[other] for other in order]
                 return replace(values, data=values.mapped(np.argsort(order)), levels=levels)
         raise NewscoderError(
-            f"The formula cannot work out {ast.unparse(node)}. It knows arithmetic, comparisons, and these "
+            f"The formula cannot work out {written(node)}. It knows arithmetic, comparisons, and these "
             f"functions of one column: {', '.join(_FUNCTIONS)}."
         )
 

@@ -156,11 +156,12 @@ def _explained(design: Design, failure: NoFit) -> tuple[str, str]:
     blamed = [names[column] for column in failure.columns if column < len(names)]
     if isinstance(failure, Collinear):
         *others, last = blamed
-        others += ["the fixed effects"] * bool(design.formula.fixed_effects)
+        if design.formula.fixed_effects:
+            others.append("the fixed effects")
         reason = f"it follows from {some(others)}" if others else "it is 0 for all items"
         return f"The term {last} is collinear: {reason}.", "Take one of them out of the formula."
     if isinstance(failure, Separated):
-        where = some(blamed + ["the fixed effects"] * (len(blamed) < len(failure.columns)))
+        where = some([*blamed, "the fixed effects"] if len(blamed) < len(failure.columns) else blamed)
         return (
             f"Separation: the coefficients of {where} grow without end. In some group of items the outcome "
             "never or always occurs, or too few of its items were checked to show otherwise.",

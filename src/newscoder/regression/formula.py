@@ -6,6 +6,7 @@ Names and quoted texts are swapped for plain stand-ins first, so that a column m
 import ast
 import re
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import formulaic
@@ -25,8 +26,17 @@ _TOKEN = re.compile(
     | (?P<sign>%in%|[=!<>]=|\*\*|&&?|\|\|?|[-+*/:^~(),<>!]) | (?P<other>\S) )""",
     re.VERBOSE,
 )
-_AS_PYTHON = {"^": "**", "&": " and ", "&&": " and ", "|": " or ", "||": " or ", "!": " not ", "%in%": " in "}
-_AS_R = {" ** ": "^", " and ": " & ", " or ": " | ", "not ": "!", " in ": " %in% "}
+_AS_PYTHON = {
+    "^": "**",
+    "&": " and ",
+    "&&": " and ",
+    "|": " or ",
+    "||": " or ",
+    "!": " not ",
+    "%in%": " in ",
+    ":": "%",
+}
+_AS_R = {" ** ": "^", " and ": " & ", " or ": " | ", "not ": "!", " % ": ":", " in ": " %in% "}
 _TRUTHS = {"TRUE": "1", "FALSE": "0"}
 _STAND_IN = re.compile(r"\b_\d+\b")
 
@@ -80,8 +90,8 @@ def parse_formula(text: str) -> Formula:
     parts, meanings = _parts(text)
     try:
         terms = formulaic.Formula(parts[1])
-        written = {factor.expr for term in terms for factor in term.factors} - {"1"}
-        factors = {source: _expression(source, meanings) for source in written}
+        sources = {factor.expr for term in terms for factor in term.factors} - {"1"}
+        factors = {source: _expression(source, meanings) for source in sources}
         outcome = _expression(parts[0], meanings)
         effects = [_expression(name, meanings) for part in parts[2:] for name in part.split("+")]
     except (FormulaicError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -153,9 +163,22 @@ def _expression(source: str, meanings: Mapping[str, ast.expr]) -> Expression:
         def visit_keyword(self, node: ast.keyword) -> ast.keyword:
             return ast.keyword(ast.unparse(meanings[str(node.arg)]), self.visit(node.value))
 
-    tree = ast.parse(source.strip(), mode="eval").body
-    label = ast.unparse(tree)
+    tree = Restore().visit(ast.parse(source.strip(), mode="eval").body)
+    return Expression(written(tree), tree)
+
+
+def written(tree: ast.expr) -> str:
+    """Spell an expression as R would. Names and texts are set aside meanwhile, as they may hold anything."""
+    words: list[str] = []
+
+    class SetAside(ast.NodeTransformer):
+        def visit_Name(self, node: ast.expr) -> ast.expr:
+            words.append(ast.unparse(node))
+            return ast.Name(f"_{len(words) - 1}", ast.Load())
+
+        visit_Constant = visit_Name
+
+    label = ast.unparse(SetAside().visit(deepcopy(tree)))
     for python, r in _AS_R.items():
         label = label.replace(python, r)
-    label = _STAND_IN.sub(lambda found: ast.unparse(meanings[found[0]]), label)
-    return Expression(label, Restore().visit(tree))
+    return _STAND_IN.sub(lambda found: words[int(found[0][1:])], label)

@@ -53,7 +53,7 @@ def methods_paragraph(design: Design) -> str:
         )
         if known:
             sentences.append(f"A further {known:,} items had human codes, and entered with these.")
-        basis = "the classifier's output and " * data.trusts_machine
+        basis = "the classifier's output and " if data.trusts_machine else ""
         sentences.append(
             "The estimating equations were corrected by design-based supervised learning (Egami, Hinck, "
             "Stewart and Wei 2023): each item entered with the score expected of it, and each sampled item "

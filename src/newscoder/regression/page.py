@@ -1,10 +1,12 @@
-"""The folder that `regress` writes: its report, tables and chart."""
+"""The folder that `regress` writes: its report, tables and charts."""
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -13,9 +15,9 @@ from newscoder.pages.charts import COLOURS, drawing, embed
 from newscoder.pages.page import render
 from newscoder.pages.paper import write_latex, write_word
 from newscoder.regression.result import INTERCEPT, MARKER, Coefficient, Regression
-from newscoder.regression.tables import prospects, regression_tables
+from newscoder.regression.series.charts import draw_autocorrelation, draw_course, draw_lags
+from newscoder.regression.tables import MAX_PANELS, chart_caption, prospects, regression_tables
 
-_MAX_PANELS = 24
 _FITS = (
     ("corrected", "o", COLOURS[0]),
     ("raw, uncorrected", "x", COLOURS[1]),
@@ -23,33 +25,48 @@ _FITS = (
 )
 
 
-def write_regression(regression: Regression, folder: Path) -> None:
+def write_regression(regression: Regression, course: pd.DataFrame | None, folder: Path) -> None:
+    """`course` has the periods of a regression over time."""
     (folder / MARKER).write_text(json.dumps(regression.to_dict(), indent=1), encoding="utf-8")
     write_table(folder / "coefficients.csv", [regression.to_frame()])
     if regression.marginal_effects:
         write_table(folder / "marginal_effects.csv", [regression.to_frame(marginal=True)])
+    if regression.over_time and regression.over_time.effects:
+        write_table(folder / "effects.csv", [regression.effects()])
     tables = regression_tables(regression)
     write_latex(tables, folder / "tables.tex")
     write_word(tables, folder / "tables.docx")
-    rows = [row for row in regression.coefficients if row.ci]
-    rows = [row for row in rows if row.term != INTERCEPT] or rows
-    chart = None
-    if rows:
-        (folder / "charts").mkdir()
+    charts = []
+    for name, draw in _drawings(regression, course).items():
+        (folder / "charts").mkdir(exist_ok=True)
         with drawing(6.5, 3) as figure:
-            _draw(figure, rows[:_MAX_PANELS])
-            figure.savefig(folder / "charts" / "coefficients.png", dpi=300)
-            figure.savefig(folder / "charts" / "coefficients.svg", metadata={"Date": None})
-            chart = embed(figure)
+            draw(figure)
+            figure.savefig(folder / "charts" / f"{name}.png", dpi=300)
+            figure.savefig(folder / "charts" / f"{name}.svg", metadata={"Date": None})
+            charts.append((embed(figure), chart_caption(regression, name)))
     page = render(
         "regression/templates/regression.html",
         regression=regression,
         tables=tables,
         prospects=prospects(regression),
-        chart=chart,
-        not_drawn=max(len(rows) - _MAX_PANELS, 0),
+        charts=charts,
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _drawings(regression: Regression, course: pd.DataFrame | None) -> dict[str, Callable[[Figure], None]]:
+    facts = regression.over_time
+    if facts is None or course is None:
+        rows = [row for row in regression.coefficients if row.ci]
+        rows = [row for row in rows if row.term != INTERCEPT] or rows
+        return {"coefficients": partial(_draw, rows=rows[:MAX_PANELS])} if rows else {}
+    drawings: dict[str, Callable[[Figure], None]] = {
+        "series": partial(draw_course, course=course, facts=facts)
+    }
+    if facts.lags:
+        drawings["lags"] = partial(draw_lags, regression=regression, facts=facts)
+    drawings["autocorrelation"] = partial(draw_autocorrelation, facts=facts)
+    return drawings
 
 
 def _draw(figure: Figure, rows: Sequence[Coefficient]) -> None:

@@ -165,13 +165,13 @@ def solve(cases: Cases, family: Family, step_done: Callable[[], None] = lambda: 
     level = family.link(np.average(cases.outcome, weights=present)) - np.average(
         cases.offset, weights=present
     )
-    coefficients = _solver(gram, cases.terms)(cases.total(present * level))
+    coefficients = solver(gram, cases.terms)(cases.total(present * level))
     sizes = np.sqrt(np.diag(gram) / present.sum())[: cases.terms]
     step = np.zeros_like(coefficients)
     for _ in range(_MAX_STEPS):
         means = family.mean(cases.times(coefficients) + cases.offset)
         try:
-            inverse = _solver(cases.gram(cases.weight * family.slope(means)), cases.terms)
+            inverse = solver(cases.gram(cases.weight * family.slope(means)), cases.terms)
         except linalg.LinAlgError:
             break
         step = inverse(cases.total(cases.weight * (cases.outcome - means)))
@@ -185,7 +185,7 @@ def solve(cases: Cases, family: Family, step_done: Callable[[], None] = lambda: 
     raise Separated(np.flatnonzero(moves > 0.05 * moves.max()))
 
 
-def _solver(matrix: np.ndarray, terms: int) -> Elementwise:
+def solver(matrix: np.ndarray, terms: int) -> Elementwise:
     """A trace of ridge on the fixed effects lets some be redundant, or predict their items perfectly."""
     diagonal = np.diag(matrix)
     if (diagonal[:terms] <= 0).any() or not np.isfinite(diagonal).all():
@@ -200,7 +200,7 @@ def _refuse_collinear(gram: np.ndarray, terms: int) -> None:
     scale = np.sqrt(np.maximum(np.diag(gram)[:terms], 1e-300))
     left = gram[:terms, :terms]
     if len(gram) > terms:
-        left = left - gram[:terms, terms:] @ _solver(gram[terms:, terms:], 0)(gram[terms:, :terms])
+        left = left - gram[:terms, terms:] @ solver(gram[terms:, terms:], 0)(gram[terms:, :terms])
     left = left / np.outer(scale, scale)
     rest = left.copy()
     for column in range(terms):

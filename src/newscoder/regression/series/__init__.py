@@ -1,0 +1,1 @@
+"""`regress --series`: counts of coded items, set against an outside series."""
