@@ -18,16 +18,29 @@ from newscoder.version import __version__
 
 _LEFT_OUT = "[left out]"
 _EXAMPLE = re.compile(r"(?<=  Example: ).+")
+_KINDS = {
+    "number": "a number",
+    "date": "a day",
+    "place": "a place",
+    "passage": "a passage of the text",
+    "text": "free text",
+}
 _REFERENCES = {
     "Angelopoulos": "Angelopoulos, A. N., Duchi, J. C., & Zrnic, T. (2023). PPI++: Efficient "
     "prediction-powered inference. arXiv:2311.01453.",
+    "Driscoll": "Driscoll, J. C., & Kraay, A. C. (1998). Consistent covariance matrix estimation with "
+    "spatially dependent panel data. Review of Economics and Statistics, 80, 549–560.",
     "Egami": "Egami, N., Hinck, M., Stewart, B. M., & Wei, H. (2023). Using imperfect surrogates for "
     "downstream inference: Design-based supervised learning for social science applications of large "
     "language models. Advances in Neural Information Processing Systems, 36.",
+    "Fieller": "Fieller, E. C. (1954). Some problems in interval estimation. Journal of the Royal "
+    "Statistical Society B, 16, 175–185.",
     "Krippendorff": "Krippendorff, K. (2004). Content analysis: An introduction to its methodology "
     "(2nd ed.). Sage.",
     "Newcombe": "Newcombe, R. G. (1998). Interval estimation for the difference between independent "
     "proportions: Comparison of eleven methods. Statistics in Medicine, 17, 873–890.",
+    "Newey": "Newey, W. K., & West, K. D. (1987). A simple, positive semi-definite, heteroskedasticity and "
+    "autocorrelation consistent covariance matrix. Econometrica, 55, 703–708.",
     "newscoder": f"newscoder (Version {__version__}) [Computer software].",
     "Wilson": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
     "inference. Journal of the American Statistical Association, 22, 209–212.",
@@ -81,20 +94,29 @@ def codebook_section(book: Codebook | None) -> Iterator[Text]:
         )
     for variable in book.variables if book else ():
         yield Text("heading", f"{variable.name}: {variable.label}" if variable.label else variable.name)
-        sentences = [
-            variable.definition,
-            book.notes.get(variable.name, "") if book else "",
-            f"The codes are {variable.level}." * (variable.level != "nominal"),
-            "Several codes may apply." * variable.multiple,
-            f"It is coded only if {variable.only_if}." * bool(variable.only_if),
-            *(f"For the analysis, {old} counts as {new}." for old, new in variable.recode.items()),
-        ]
+        sentences = [variable.definition, book.notes.get(variable.name, "") if book else ""]
+        sentences += _rules(variable)
         if any(sentences):
             yield Text("text", " ".join(filter(None, sentences)))
         for code in variable.codes:
             examples = [f"Example: “{example}”" for example in variable.examples.get(code, ())]
             meaning = " ".join(filter(None, [variable.code_definitions.get(code), *examples]))
             yield Text("item", variable.describe(code) + (f": {meaning}" if meaning else ""))
+
+
+def _rules(variable: Variable) -> Iterator[str]:
+    if variable.kind in _KINDS:
+        yield f"The answer is {_KINDS[variable.kind]}."
+    elif variable.level != "nominal":
+        yield f"The codes are {variable.level}."
+    if variable.per == "event":
+        yield "It is asked once for each event."
+    if variable.multiple:
+        yield "Several answers may apply."
+    if variable.only_if:
+        yield f"It is coded only if {variable.only_if}."
+    for old, new in variable.recode.items():
+        yield f"For the analysis, {old} counts as {new}."
 
 
 def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[Text]:
@@ -109,12 +131,15 @@ def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[T
             for key in ("served", "dates", "temperatures")
         )
         sentences = [
-            "Its answers were hints to the classifier." if gives_hints else "Its answers were the codes.",
-            *[f"The server named it {some(served, 12)}."] * bool(served),
-            *[f"It was asked on {some(dates, 12)}."] * bool(dates),
-            *[f"The temperature was {some(temperatures)}."] * bool(temperatures),
-            "Each text was sent by itself, after these instructions:",
+            "Its answers were hints to the classifier." if gives_hints else "Its answers were the codes."
         ]
+        if served:
+            sentences.append(f"The server named it {some(served, 12)}.")
+        if dates:
+            sentences.append(f"It was asked on {some(dates, 12)}.")
+        if temperatures:
+            sentences.append(f"The temperature was {some(temperatures)}.")
+        sentences.append("Each text was sent by itself, after these instructions:")
         yield Text("heading", model)
         yield Text("text", " ".join(sentences))
         yield Text("verbatim", prompt if with_examples else _without_quotations(prompt, outputs))
@@ -122,7 +147,7 @@ def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[T
 
 def _without_quotations(prompt: str, outputs: Sequence[Output]) -> str:
     variables = (variable for output in outputs for variable in model_variables([output]))
-    examples = {each for variable in variables for own in variable.examples.values() for each in own}
+    examples = {each for variable in variables for quoted in variable.examples.values() for each in quoted}
     for example in sorted(examples, key=len, reverse=True):
         prompt = prompt.replace(f"Example: {example}", f"Example: {_LEFT_OUT}")
     return _EXAMPLE.sub(_LEFT_OUT, prompt)

@@ -7,10 +7,10 @@ from newscoder.appendices.document import Picture
 from newscoder.appendices.outputs import Output
 from newscoder.core.errors import count
 from newscoder.core.settings import adapter
-from newscoder.core.wording import figure, percent, with_interval
+from newscoder.core.wording import alpha_with_interval, figure, percent
 from newscoder.pages.paper import Table
 from newscoder.regression.result import Regression
-from newscoder.regression.tables import regression_tables
+from newscoder.regression.tables import chart_caption, regression_tables
 
 _MAX_ROWS = 400
 _MAX_FIGURES = 12
@@ -34,7 +34,7 @@ def tables_of(output: Output, positives: Mapping[str, str]) -> list[Table]:
         case "agreement":
             tables = [_agreement(facts.get("variables", {}))]
         case "train" | "evaluate" | "compare":
-            tables = [*(Table(**table) for table in facts.get("tables", ())), _reliability(output)]
+            tables = [*(Table(**table) for table in facts.get("tables", ())), *_reliability(output)]
         case "merge":
             tables = [_review(facts["merged"]["variables"])]
         case "estimate":
@@ -50,7 +50,8 @@ def figures_of(output: Output) -> list[Picture]:
     """A chart of shares without groups shows no more than its table."""
     files = sorted(output.path.glob("charts/*.png"))
     if output.command == "regress":
-        return [Picture(f"Coefficients of {output.facts['formula']}, with 95% intervals.", f) for f in files]
+        regression = adapter(Regression).validate_python(output.facts)
+        return [Picture(chart_caption(regression, file.stem), file) for file in reversed(files)]
     if output.command != "estimate" or not any(row["group"] for row in output.facts.get("estimates", ())):
         return []
     by = _by(output)
@@ -83,7 +84,7 @@ def _agreement(variables: Facts) -> Table:
             f"{v['items']:,}",
             percent(v["agreement"], 0),
             figure(v["kappa"]),
-            with_interval(v["alpha"], v["alpha_ci"]),
+            alpha_with_interval(v["alpha"], v["alpha_ci"]),
         )
         for name, v in variables.items()
     ]
@@ -98,17 +99,35 @@ def people(output: Output) -> Table:
     )
 
 
-def _reliability(output: Output) -> Table:
-    rows = [
+def _reliability(output: Output) -> Iterator[Table]:
+    """Precision and recall are given for single codes: their mean over the codes would hide a weak one."""
+    basis = "on items that it had not learned from" if output.command == "evaluate" else "by cross-validation"
+    if "left out of training" in output.facts.get("method", "") or output.command == "compare":
+        basis = "on items that were left out of its training"
+    variables = output.facts.get("variables", {})
+    rows: list[Sequence[str]] = [
         (
-            *(name, v["verdict"], f"{v['n']:,}", with_interval(v["alpha"], v["alpha_ci"])),
-            *(figure(v[key]) for key in ("macro_f1", "precision", "recall")),
+            name,
+            v["verdict"],
+            f"{v['n']:,}",
+            alpha_with_interval(v["alpha"], v["alpha_ci"]),
+            figure(v["macro_f1"]),
         )
-        for name, v in output.facts.get("variables", {}).items()
+        for name, v in variables.items()
     ]
-    headers = ("Variable", "Verdict", "Items", "Alpha [95% interval]", "Macro-F1", "Precision", "Recall")
-    basis = "a separate test" if output.command == "evaluate" else "the validation of its training"
-    return Table(f"The classifier against the human codes, in {basis}.", headers, rows, text_columns=2)
+    headers: Sequence[str] = ("Variable", "Verdict", "Items", "Alpha [95% interval]", "Macro-F1")
+    yield Table(f"The classifier against the human codes, {basis}.", headers, rows, text_columns=2)
+    rows = [
+        (name, code["code"], f"{code['n']:,}", *(figure(code[key]) for key in ("precision", "recall", "f1")))
+        for name, v in variables.items()
+        for code in v["codes"]
+        if v["variable"].get("positive") in (None, code["code"])
+    ]
+    caption = (
+        f"The classifier's precision and recall, {basis}. Of a variable with two codes, the positive one is "
+        "shown. Cases are the items to which people gave that code."
+    )
+    yield _first(caption, ("Variable", "Code", "Cases", "Precision", "Recall", "F1"), rows, 2)
 
 
 def _review(variables: Facts) -> Table:
