@@ -63,7 +63,7 @@ def test_a_saved_model_still_gives_its_codes(folder, among_the_fixtures):
 
 @pytest.fixture
 def unfinished(tmp_path, monkeypatch):
-    """A `code` that was stopped after one shard."""
+    """A `code` that was stopped after one shard, and a `compare` that was stopped after two fits."""
     shutil.copytree(HERE / "fixtures" / "unfinished-1", tmp_path / "run")
     monkeypatch.chdir(tmp_path / "run")
 
@@ -75,6 +75,12 @@ def test_an_unfinished_run_of_code_goes_on(unfinished):
     assert done.to_dict()["resumed_shards"] == 1
     coded, expected = pd.read_csv("coded.csv"), pd.read_csv(model / "expected.csv")
     assert coded["topic"].tolist() == expected["topic"].tolist() * 700
+
+
+def test_an_earlier_releases_unfinished_compare_is_computed_again(cli, unfinished):
+    result = cli("compare", "study.csv", "--system", "majority", "--system", "fast", "--out", "compared")
+    assert "already finished" not in result.stderr
+    assert newscoder.load_model("compared").code("study.csv")["topic"].nunique() == 3
 
 
 def within(found, promised):
