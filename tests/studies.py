@@ -12,7 +12,7 @@ import pandas as pd
 import uvicorn
 
 from newscoder.files.codebook import parse_codebook
-from newscoder.project import answers, codebooks, jobs, people, queue, rounds, texts, uploads
+from newscoder.project import answers, codebooks, jobs, links, people, queue, rounds, texts, uploads
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import Site
 from newscoder.web.workbench.app import make_app
@@ -107,4 +107,4 @@ def serving(project, port=0):
 
 
 def link(project, url, who=people.OWNER):
-    return f"{url}/enter/{people.new_link(project, who)}"
+    return f"{url}/enter/{links.new(project, who)}"

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from newscoder.core.codebook import for_analysis
 from newscoder.core.eligibility import eligible
 from newscoder.core.errors import NewscoderError
 from newscoder.files.codebook import parse_codebook
-from newscoder.project import answers, codebooks, questions, queue, rounds
+from newscoder.project import answers, cells, codebooks, questions, queue, rounds
 
 
 @pytest.fixture
@@ -36,9 +38,10 @@ def test_changes_that_come_again_count_once(tmp_path):
             for step in [steps[sent - 1], *data.draw(st.lists(st.sampled_from(steps[:sent]), max_size=3))]:
                 answers.save(project, ANNA, step)
         work = answers.assignment(project, number, 1, ANNA)
-        stored = project.column("SELECT code FROM codings WHERE assignment_id = ? ORDER BY id", [work["id"]])
+        rows = project.column("SELECT cell FROM codings WHERE assignment_id = ? ORDER BY id", [work["id"]])
+        stored = ["".join(mark["code"] for mark in json.loads(cell)) for cell in rows]
         assert stored == [code for code, before in zip(codes, ["", *codes], strict=False) if code != before]
-        assert answers.codes_of(project, work["id"]).get("topic", "") == codes[-1]
+        assert cells.codes_of(project, work["id"]).get("topic", "") == codes[-1]
         assert work["seconds"] == len(codes)
 
     with project:
@@ -54,7 +57,7 @@ def test_an_item_is_done_only_with_every_question_that_applies(save):
 def test_an_answer_lapses_with_its_condition_and_stays_in_the_history(project, save):
     save(codes={"protest_event": "1", "tactics": "none"})
     assert save(codes={"protest_event": "0"})["codes"] == {"protest_event": "0"}
-    assert project.column("SELECT code FROM codings WHERE variable = 'tactics'") == ["none", ""]
+    assert project.column("SELECT cell FROM codings WHERE variable = 'tactics'") == ["[{}]", "[]"]
 
 
 @pytest.mark.parametrize("codes", [{"topic": "sport"}, {"mood": "1"}, {"tactics": "march; riot"}])
@@ -78,7 +81,7 @@ def test_what_was_coded_offline_counts_under_its_own_codebook_in_a_closed_round(
     )
     rounds.set_closed(project, 1, True)
     answers.save(project, ANNA, late)
-    assert list(map(tuple, project.all("SELECT code, version FROM codings"))) == [("crime", 1)]
+    assert list(map(tuple, project.all("SELECT cell, version FROM codings"))) == [('[{"code":"crime"}]', 1)]
 
 
 @pytest.mark.parametrize(

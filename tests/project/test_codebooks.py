@@ -30,7 +30,7 @@ def test_items_sent_back_come_first_and_ask_one_question(project):
     number = make_round(project, 20)
     code(project, number, ANNA, 10)
     edit(project, "topic", definition="Strikes are now politics.")
-    about_work = [each.text for each in revisions.affected(project, "topic") if each.code == "work"]
+    about_work = [each.text for each in revisions.affected(project, "topic") if each.kinds == {"work"}]
     assert revisions.send_back(project, "topic", ["work"]) == len(about_work) > 1
     assert revisions.unreviewed(project) == []
     rounds.set_closed(project, number, True)
@@ -44,7 +44,9 @@ def test_a_new_variable_affects_the_finished_items_to_which_it_applies(project):
     number = make_round(project)
     code(project, number, ANNA)
     codebooks.put(project, Variable("violent", ("0", "1"), only_if="protest_event=1"), "", is_new=True)
-    protests = project.value("SELECT count(*) FROM answers WHERE variable = 'protest_event' AND code = '1'")
+    protests = project.value(
+        "SELECT count(*) FROM answers WHERE variable = 'protest_event' AND cell LIKE '%1%'"
+    )
     assert revisions.send_back(project, "violent", [""]) == protests > 0
     assert len(code(project, number, ANNA, coder=lambda *_: {"violent": "0"})) == protests
 
@@ -65,6 +67,7 @@ def test_a_deleted_variable_comes_back_with_its_codes(project):
     codebooks.delete(project, "tactics")
     assert "tactics" not in study_folder.sheets(project.folder)[0].frame
     codebooks.restore(project, "tactics")
+    revisions.pass_over_harmless(project)
     assert codebooks.latest(project) == before
     assert study_folder.sheets(project.folder)[0].frame.equals(sheet.frame)
     assert revisions.unreviewed(project) == []

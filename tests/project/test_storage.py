@@ -10,8 +10,9 @@ from newscoder.core.errors import NewscoderError
 from newscoder.core.run import cancellable
 from newscoder.files import study_folder
 from newscoder.project import answers, backups, people, queue
-from newscoder.project.database import StorageError
 from newscoder.project.project import Project
+from newscoder.study import migrations
+from newscoder.study.store.database import StorageError
 
 
 def query(path, statement):
@@ -21,7 +22,8 @@ def query(path, statement):
 
 def add_migration(monkeypatch, tmp_path, script):
     (path := tmp_path / "next.sql").write_text(script)
-    monkeypatch.setattr(study_folder, "MIGRATIONS", [*study_folder.MIGRATIONS, path])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, migrations.Migration(path)])
+    monkeypatch.setattr(study_folder, "FORMAT", study_folder.FORMAT + 1)
 
 
 def test_a_study_at_rest_is_one_file(project):
@@ -32,7 +34,7 @@ def test_a_study_at_rest_is_one_file(project):
 
 def test_a_migration_comes_after_a_backup(project, tmp_path, monkeypatch):
     code(project, make_round(project), ANNA)
-    before, codings = len(study_folder.MIGRATIONS), project.value("SELECT count(*) FROM codings")
+    before, codings = study_folder.FORMAT, project.value("SELECT count(*) FROM codings")
     add_migration(monkeypatch, tmp_path, "CREATE TABLE later (x);")
     with Project(project.folder) as migrated:
         assert migrated.value("PRAGMA user_version") == before + 1
@@ -102,7 +104,7 @@ def test_a_full_disk_saves_nothing_and_says_so(project):
     assert answers.item(project, number, item, ANNA)["codes"] == {"topic": "work"}
 
 
-@pytest.mark.parametrize("statement", ["DELETE FROM codings", "UPDATE codings SET code = ''"])
+@pytest.mark.parametrize("statement", ["DELETE FROM codings", "UPDATE codings SET cell = ''"])
 def test_codings_are_only_added(project, statement):
     code(project, make_round(project), ANNA, 1)
     with pytest.raises(sqlite3.IntegrityError):

@@ -16,12 +16,13 @@ import pandas as pd
 
 from newscoder.core.api import note_input
 from newscoder.core.document import Document
+from newscoder.core.draw import Draw, DrawnRow
 from newscoder.core.errors import NewscoderError
 from newscoder.core.sheet import ColumnNotes, Sheet, column_key
 
 DATABASE = "newscoder.sqlite"
-MIGRATIONS = sorted((Path(__file__).parents[1] / "data" / "migrations").glob("*.sql"))
-"""A database's format is the number of these that it has been through."""
+FORMAT = 2
+"""The number of migrations in `study/migrations`."""
 
 ALL_PURPOSES = ("pilot", "training", "review", "validation", "sheet")
 VALIDATION = ("validation",)
@@ -41,10 +42,10 @@ def first_study(sources: Iterable[object]) -> Path | None:
 
 def check_format(database: sqlite3.Connection, folder: Path) -> int:
     (found,) = database.execute("PRAGMA user_version").fetchone()
-    if found > len(MIGRATIONS):
+    if found > FORMAT:
         raise NewscoderError(
             f"The study {folder} has format {found}, and this newscoder reads up to format "
-            f"{len(MIGRATIONS)}. Upgrade newscoder. The study has not been changed."
+            f"{FORMAT}. Upgrade newscoder. The study has not been changed."
         )
     return int(found)
 
@@ -54,8 +55,8 @@ def explain(error: sqlite3.Error, folder: Path) -> str:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return (
-            f"{folder / DATABASE} is damaged. Move it elsewhere, and put a copy of the newest file of "
-            f"{folder / 'backups'} in its place, under that name."
+            f"{folder / DATABASE} is damaged. Stop the workbench and open the study again: it then offers to "
+            "restore the last sound one of its backups."
         )
     if name == "SQLITE_FULL":
         return f"The disk that holds {folder} is full. Make room on it."
@@ -65,7 +66,7 @@ def explain(error: sqlite3.Error, folder: Path) -> str:
 
 
 @contextmanager
-def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     """The file is opened for writing, as SQLite may have to roll back what a crash left half done."""
     path = Path(folder).expanduser() / DATABASE
     note_input(path)
@@ -79,7 +80,7 @@ def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def query(folder: Path, sql: str) -> list[tuple[Any, ...]]:
-    with _reading(folder) as database:
+    with reading(folder) as database:
         return database.execute(sql).fetchall()
 
 
@@ -92,7 +93,7 @@ def as_document(row: tuple[Any, ...]) -> Document:
 def documents(folder: Path) -> Iterator[list[Document]]:
     """Stream the texts that have not been set aside."""
     query, last = f"{DOCUMENTS} WHERE removal_id IS NULL AND id > ? ORDER BY id LIMIT {_BATCH}", 0
-    with _reading(folder) as database:
+    with reading(folder) as database:
         while rows := database.execute(query, [last]).fetchall():
             last = rows[-1][0]
             yield list(map(as_document, rows))
@@ -102,7 +103,7 @@ def documents(folder: Path) -> Iterator[list[Document]]:
 
 def codebook_text(folder: Path) -> str:
     """Give the latest version, as TOML."""
-    with _reading(folder) as database:
+    with reading(folder) as database:
         return _codebook_text(database)
 
 
@@ -117,9 +118,10 @@ def sheets(folder: Path, purposes: Collection[str] = ALL_PURPOSES) -> list[Sheet
     Decisions are rows by the coder `final`. A drawn item that nobody has coded yet is a blank row, so that
     a sample is seen whole.
     """
-    with _reading(folder) as database:
-        names = list(tomllib.loads(_codebook_text(database)).get("variables", ()))
-        said = _codes_by_item(database)
+    with reading(folder) as database:
+        entries = tomllib.loads(_codebook_text(database)).get("variables", {})
+        names = {name: entry.get("id", name) for name, entry in entries.items()}
+        said = _codes_by_item(database, entries)
         rounds = database.execute(
             "SELECT id, name, purpose, variables FROM rounds WHERE removal_id IS NULL ORDER BY id"
         ).fetchall()
@@ -127,7 +129,7 @@ def sheets(folder: Path, purposes: Collection[str] = ALL_PURPOSES) -> list[Sheet
         for number, name, purpose, asked in rounds:
             if purpose not in purposes:
                 continue
-            variables = [each for each in names if asked is None or each in json.loads(asked)]
+            variables = [each for each in names if asked is None or names[each] in json.loads(asked)]
             rows = _rows(database, number, purpose, variables, said, set(map(column_key, names)))
             frame = pd.DataFrame(rows, index=range(2, len(rows) + 2), dtype=object).fillna("")
             if len(frame) and (frame[variables] != "").any(axis=None):
@@ -142,17 +144,23 @@ Said = dict[tuple[int, int], dict[str, dict[str, str]]]
 """By round and text, then by coder: the code of each variable, and the comment."""
 
 
-def _codes_by_item(database: sqlite3.Connection) -> Said:
+def _codes_by_item(database: sqlite3.Connection, entries: dict[str, Any]) -> Said:
     """Where a person met a text in two rounds, both show their later answer."""
     said: Said = {}
     latest: dict[tuple[int, str], dict[str, str]] = {}
     rows = database.execute(
         """SELECT round_id, text_id, coder, comment,
-                  (SELECT json_group_object(variable, code) FROM answers WHERE assignment_id = work.id)
-           FROM work ORDER BY changed"""
+                  (SELECT json_group_object(variable, json(cell)) FROM answers WHERE assignment_id = work.id)
+           FROM work WHERE state != 'skipped' ORDER BY changed"""
     ).fetchall()
     for number, text, coder, comment, codes in rows:
-        if cells := json.loads(codes) | ({"comment": comment} if comment else {}):
+        spelled, stored = {}, json.loads(codes)
+        for name, entry in entries.items():
+            if marks := stored.get(entry.get("id", name)):
+                spelling = {identity: code for code, identity in entry.get("code_ids", {}).items()}
+                ids = dict.fromkeys(mark.get("code", "none") for mark in marks)
+                spelled[name] = "; ".join(spelling.get(each, each) for each in ids)
+        if cells := spelled | ({"comment": comment} if comment else {}):
             latest.setdefault((text, coder), {}).update(cells)
             said.setdefault((number, text), {})[coder] = latest[text, coder]
     return said
@@ -162,12 +170,22 @@ def _rows(
     database: sqlite3.Connection, number: int, purpose: str, variables: list[str], said: Said, taken: set[str]
 ) -> list[dict[str, str]]:
     items = database.execute(
-        """SELECT text_id, sample FROM round_items JOIN texts ON id = text_id
+        """SELECT text_id, weight, number, passed_over, picked, draw_id
+           FROM round_items JOIN texts ON id = text_id
            WHERE round_id = ? AND +removal_id IS NULL ORDER BY position""",
         [number],
     ).fetchall()
     rows = []
-    for text, sample in items:
+    draws = {
+        n: Draw.from_dict(json.loads(facts)) for n, facts in database.execute("SELECT id, facts FROM draws")
+    }
+    for text, weight, place, passed_over, picked, draw in items:
+        sample = {"sample_weight": str(weight)} if weight else {}
+        if draw:
+            cell = DrawnRow(draws[draw], place, tuple(json.loads(passed_over)))
+            sample |= {"sample_purpose": draws[draw].purpose, "sample_draw": str(cell)}
+        elif picked or weight:
+            sample["sample_purpose"] = purpose
         if (number, text) not in said and purpose not in ("pilot", "validation"):
             continue
         document = as_document(database.execute(f"{DOCUMENTS} WHERE id = ?", [text]).fetchall()[0])
@@ -179,5 +197,5 @@ def _rows(
         for coder, cells in said.get((number, text), {"": {}}).items():
             codes = {column: cells.get(column, "") for column in (*variables, "comment")}
             row = {"id": document.id, **meta, "text": document.text, "coder": coder, **codes}
-            rows.append(row | json.loads(sample))
+            rows.append(row | sample)
     return rows

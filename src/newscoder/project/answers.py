@@ -2,13 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import codebooks, questions, texts
+from newscoder.project import cells, codebooks, questions, texts
 from newscoder.project.database import now
 from newscoder.project.project import Project
 
@@ -43,14 +42,18 @@ def save(project: Project, who: int, change: Change) -> None:
             raise NewscoderError("This was coded under a codebook that the study does not have.")
         asked = questions.of_round(project, change.round, change.version)
         questions.check(asked, change.codes)
-        codes = codes_of(project, work["id"]) | change.codes
+        codes = cells.codes_of(project, work["id"], change.version) | change.codes
         applying = questions.applying(asked, codes)
         if change.codes:
             void = {each.name: "" for each in asked if each.name not in applying}
-            record(project, work["id"], change.codes | void, change.version)
+            given = cells.of_codes(project, change.codes | void, change.version)
+            cells.write(project, work["id"], given, change.version)
         answered = change.codes if change.version == codebooks.latest_version(project) else {}
+        variables = codebooks.at(project, change.version).variables
+        done_with = {v.identity for v in variables if v.name in answered or v.name not in applying}
+        present = codebooks.by_identity(codebooks.latest(project))
         returned = [
-            name for name in json.loads(work["returned"]) if name in applying and name not in answered
+            each for each in json.loads(work["returned"]) if each in present and each not in done_with
         ]
         state = change.state or work["state"]
         if state == "released" or (change.state == "done" and not all(map(codes.get, applying))):
@@ -62,21 +65,9 @@ def save(project: Project, who: int, change: Change) -> None:
                    comment = coalesce(?, comment), seconds = seconds + ?, changed = ? WHERE id = ?""",
             [state, json.dumps(returned), change.flagged, change.comment, change.seconds, now(), work["id"]],
         )
+        if change.state == "done":
+            project.run("UPDATE assignments SET read_version = ? WHERE id = ?", [change.version, work["id"]])
         project.run("INSERT INTO receipts VALUES (?)", [change.uid])
-
-
-def record(project: Project, assignment_id: int, codes: Mapping[str, str], version: int) -> None:
-    """Add a coding for each answer that is new. The same code under a newer codebook is new."""
-    rows = project.all("SELECT variable, code, version FROM answers WHERE assignment_id = ?", [assignment_id])
-    old = {variable: (code, then) for variable, code, then in rows}
-    project.run_many(
-        "INSERT INTO codings (assignment_id, variable, code, version, time) VALUES (?, ?, ?, ?, ?)",
-        [
-            (assignment_id, variable, code, version, now())
-            for variable, code in codes.items()
-            if old.get(variable, ("", version)) != (code, version)
-        ],
-    )
 
 
 def assignment(project: Project, number: int, text: int, who: int) -> sqlite3.Row:
@@ -88,19 +79,16 @@ def assignment(project: Project, number: int, text: int, who: int) -> sqlite3.Ro
     return row
 
 
-def codes_of(project: Project, assignment_id: int) -> dict[str, str]:
-    return project.pairs("SELECT variable, code FROM answers WHERE assignment_id = ?", [assignment_id])
-
-
 def item(project: Project, number: int, text: int, who: int) -> dict[str, Any]:
     """Give a coder a text and their own answers. Nothing here tells of others, or of a model."""
     work = assignment(project, number, text, who)
+    returned = json.loads(work["returned"])
     return {
         "id": text,
         **texts.for_reading(texts.document(project, text)),
-        "codes": codes_of(project, work["id"]),
+        "codes": cells.codes_of(project, work["id"]),
         "state": work["state"],
-        "returned": json.loads(work["returned"]),
+        "returned": [v.name for v in codebooks.latest(project).variables if v.identity in returned],
         "flagged": bool(work["flagged"]),
         "comment": work["comment"],
     }

@@ -19,9 +19,10 @@ from newscoder.dataset.codings import read_codings
 from newscoder.files import study_folder
 from newscoder.files.coding_sheet import coding_sheet, write_coding_sheet
 from newscoder.files.tables import read_sheet, write_table
-from newscoder.project import answers, codebooks, people, questions, queue, rounds, texts
+from newscoder.project import answers, cells, codebooks, people, questions, queue, rounds, texts
 from newscoder.project.database import now
 from newscoder.project.project import Project
+from newscoder.study.store.cells import decode, spelled
 
 _VERSION = "sample_codebook"
 """The column in which a sheet notes the version of the codebook that came with it."""
@@ -32,17 +33,43 @@ def codes_table(project: Project, purposes: Collection[str] = study_folder.ALL_P
     return pd.concat(frames, ignore_index=True).fillna("") if frames else pd.DataFrame({"id": []})
 
 
-def export(project: Project, path: Path) -> None:
-    """Write a ZIP file of tables and the codebook, which the commands read as they are."""
-    history = project.all(
-        """SELECT item AS id, r.name AS round, coder, variable, code, version AS codebook_version, time
+def history_table(project: Project) -> pd.DataFrame:
+    """Give every answer that was ever entered, as it was spelled then."""
+    codings = project.all(
+        """SELECT item, r.name, coder, event, variable, cell, version, time, note
            FROM codings JOIN work ON work.id = assignment_id JOIN rounds r ON r.id = round_id
            ORDER BY codings.id"""
     )
+    versions = {row["version"] for row in codings}
+    books = {version: codebooks.by_identity(codebooks.at(project, version)) for version in versions}
+    rows = []
+    for item, name, coder, event, identity, cell, version, time, note in codings:
+        variable = books[version][identity]
+        marks = decode(variable, cell) or []
+        passages = "; ".join(f"{mark.start}-{mark.end}" for mark in marks if mark.start is not None)
+        answer = variable.name, spelled(variable, marks), passages
+        rows.append((item, name, coder, str(event or ""), *answer, version, time, note))
+    columns = [
+        "id",
+        "round",
+        "coder",
+        "event",
+        "variable",
+        "code",
+        "passages",
+        "codebook_version",
+        "time",
+        "note",
+    ]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def export(project: Project, path: Path) -> None:
+    """Write a ZIP file of tables and the codebook, which the commands read as they are."""
     tables = {
         "codes.csv": codes_table(project, study_folder.NOT_VALIDATION),
         "validation.csv": codes_table(project, study_folder.VALIDATION),
-        "history.csv": pd.DataFrame(map(dict, history)),
+        "history.csv": history_table(project),
     }
     with (
         TemporaryDirectory() as scratch,
@@ -144,12 +171,10 @@ def newcomers(project: Project, sheet: FilledSheet) -> list[str]:
 def replaced_answers(project: Project, sheet: FilledSheet) -> int:
     known, found = _known_people(project), 0
     for (name, text), codes in sheet.codes.items():
-        old = project.all(
-            """SELECT variable, code FROM work JOIN answers ON assignment_id = work.id
-               WHERE text_id = ? AND person_id = ?""",
-            [text, known.get(code_key(name))],
-        )
-        found += sum(codes.get(variable, code) != code for variable, code in old)
+        query = "SELECT id FROM work WHERE text_id = ? AND person_id = ?"
+        for assignment in project.column(query, [text, known.get(code_key(name))]):
+            old = cells.codes_of(project, assignment, sheet.version)
+            found += sum(codes.get(variable, code) != code for variable, code in old.items())
     return found
 
 
@@ -161,18 +186,18 @@ def bring_in(project: Project, sheet: FilledSheet) -> None:
         known = _known_people(project)
         places = {key: _round_of(project, key[1], known[code_key(key[0])]) for key in sheet.codes}
         own = _round_for(project, sheet) if None in places.values() else 0
-        for (name, text), cells in sheet.codes.items():
+        for (name, text), row in sheet.codes.items():
             who, number = known[code_key(name)], places[name, text] or own
-            codes = {variable: code for variable, code in cells.items() if variable != COMMENT}
+            codes = {variable: code for variable, code in row.items() if variable != COMMENT}
             queue.assign(project, number, who, [text], "offline")
             work = answers.assignment(project, number, text, who)
-            answers.record(project, work["id"], codes, sheet.version)
+            cells.write(project, work["id"], cells.of_codes(project, codes, sheet.version), sheet.version)
             # A row with gaps is finished too: a blank in a sheet means that it was not coded.
             project.run(
                 "UPDATE assignments SET state = ?, comment = coalesce(?, comment), changed = ? WHERE id = ?",
                 [
-                    "done" if answers.codes_of(project, work["id"]) else "skipped",
-                    cells.get(COMMENT),
+                    "done" if cells.codes_of(project, work["id"]) else "skipped",
+                    row.get(COMMENT),
                     now(),
                     work["id"],
                 ],
@@ -180,7 +205,6 @@ def bring_in(project: Project, sheet: FilledSheet) -> None:
             project.run(
                 "UPDATE assignments SET state = 'returned' WHERE id = ? AND returned != '[]'", [work["id"]]
             )
-        project.run("UPDATE meanings SET reviewed = 0 WHERE changed > ?", [sheet.version])
 
 
 def _round_of(project: Project, text: int, who: int) -> int | None:
@@ -198,7 +222,7 @@ def _round_for(project: Project, sheet: FilledSheet) -> int:
     rows = sheet.rows[[_text_id(project, item) is not None for item in sheet.rows["id"]]]
     purposes = set(map(code_key, rows.get("sample_purpose", ())))
     purpose = purposes.pop() if len(purposes) == 1 and purposes < set(study_folder.ALL_PURPOSES) else "sheet"
-    variables = dict.fromkeys(name for cells in sheet.codes.values() for name in cells if name != COMMENT)
+    variables = dict.fromkeys(name for row in sheet.codes.values() for name in row if name != COMMENT)
     plan = rounds.Plan(purpose=purpose, size=len(rows), coders=(), name=sheet.name, variables=list(variables))
     number = rounds.create(project, plan, rows)
     rounds.set_closed(project, number, True)

@@ -1,14 +1,11 @@
-"""The owner, the coders, and the secret links by which they are known."""
+"""The owner, the coders, and those who have left."""
 
-import hashlib
-import secrets
 import sqlite3
 from dataclasses import dataclass
 
 from newscoder.core.coding import FINAL, names_a_machine
 from newscoder.core.errors import NewscoderError
 from newscoder.core.variable import code_key
-from newscoder.project.database import now
 from newscoder.project.project import Project
 
 OWNER, SETTLER = 1, 2
@@ -30,6 +27,12 @@ class Person:
 def team(project: Project) -> list[Person]:
     rows = project.all("SELECT id, name FROM people WHERE role != 'final' AND removal_id IS NULL ORDER BY id")
     return [Person(*row) for row in rows]
+
+
+def active(project: Project) -> list[Person]:
+    """Give those of the team who have not left, and so can be given items."""
+    departed = project.column("SELECT id FROM people WHERE departed IS NOT NULL")
+    return [each for each in team(project) if each.id not in departed]
 
 
 def person(project: Project, number: int) -> Person:
@@ -76,26 +79,3 @@ def _free_name(project: Project, name: str, own: int = 0) -> str:
     if other:
         raise NewscoderError(f'"{other["name"]}" is in the team already. Choose another name.')
     return name
-
-
-def new_link(project: Project, who: int) -> str:
-    """Give a new secret. Only its hash is kept, so a copy of the folder opens no running workbench."""
-    secret = secrets.token_urlsafe(24)
-    project.run("INSERT INTO links VALUES (?, ?, ?)", [_hash(secret), who, now()])
-    return secret
-
-
-def withdraw_links(project: Project, who: int, but: str = "") -> None:
-    project.run("DELETE FROM links WHERE person_id = ? AND hash != ?", [who, _hash(but)])
-
-
-def holder(project: Project, secret: str) -> Person | None:
-    row = project.one(
-        "SELECT id, name FROM links JOIN people ON id = person_id WHERE hash = ? AND removal_id IS NULL",
-        [_hash(secret)],
-    )
-    return Person(*row) if row else None
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

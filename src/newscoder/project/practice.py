@@ -3,10 +3,8 @@
 Practice counts nowhere else.
 """
 
-import json
-
 from newscoder.core.errors import NewscoderError
-from newscoder.project import answers, queue, settling
+from newscoder.project import answers, cells, queue, settling
 from newscoder.project.project import Project
 from newscoder.project.queue import AHEAD, PRACTICE
 
@@ -34,23 +32,20 @@ def solution(project: Project, text: int, who: int) -> dict[str, str]:
 
 
 def _settled(project: Project, text: int) -> dict[str, str]:
-    numbers = project.column("SELECT DISTINCT round_id FROM work WHERE text_id = ? AND changed != ''", [text])
-    cases = (settling.case(project, number, text) for number in sorted(numbers))
-    return {name: code for case in cases for name, code in case.settled_codes.items()}
+    is_coded = project.one("SELECT 1 FROM work WHERE text_id = ? AND changed != ''", [text])
+    return settling.case(project, PRACTICE, text).settled_codes if is_coded else {}
 
 
 def score(project: Project, who: int) -> tuple[int, int]:
     """Count a person's answers that were the settled code, and all that could be compared."""
     rows = project.all(
-        """SELECT text_id, (
-               SELECT json_group_object(variable, code) FROM answers WHERE assignment_id = a.id
-           ) FROM assignments a WHERE round_id = ? AND person_id = ? AND state = 'done'""",
+        "SELECT text_id, id FROM assignments WHERE round_id = ? AND person_id = ? AND state = 'done'",
         [PRACTICE, who],
     )
     same = [
         code == given[name]
-        for text, cells in rows
-        if (given := json.loads(cells))
+        for text, assignment in rows
+        if (given := cells.codes_of(project, assignment))
         for name, code in _settled(project, text).items()
         if name in given
     ]

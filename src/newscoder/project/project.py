@@ -1,13 +1,17 @@
 """Open a study's folder, or start one."""
 
 import secrets
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
 from newscoder.core.errors import NewscoderError
 from newscoder.files import study_folder
 from newscoder.project.backups import back_up
-from newscoder.project.database import Database
+from newscoder.study.migrations import migrate
+from newscoder.study.records import Records
+from newscoder.study.store.database import Database
+from newscoder.study.store.reading import records_of
 
 CODED_ARCHIVE = "coded.parquet"
 """Where in the folder a model's codes for the texts are looked for."""
@@ -27,10 +31,10 @@ class Project(Database):
     def _migrate(self) -> None:
         self.value("PRAGMA user_version")  # a damaged file fails here, with our message
         found = study_folder.check_format(self.connection, self.folder)
-        if 0 < found < len(study_folder.MIGRATIONS):
+        if 0 < found < study_folder.FORMAT:
             back_up(self, f"format-{found}")
-        for number, path in enumerate(study_folder.MIGRATIONS[found:], found + 1):
-            self.run_script(f"{path.read_text(encoding='utf-8')}\nPRAGMA user_version = {number};")
+        with self._using():
+            migrate(self.connection)
         if not self.setting("id"):
             self.set("id", secrets.token_hex(6))
         self.id = self.setting("id")
@@ -43,6 +47,11 @@ class Project(Database):
     def coded_archive(self) -> Path | None:
         path = self.folder / CODED_ARCHIVE
         return path if path.exists() else None
+
+    def records(self, texts: Collection[int] | None = None, *, with_texts: bool = False) -> Records:
+        """Give what counts of these texts, or of all."""
+        with self.snapshot() as database:
+            return records_of(database, str(self.folder), texts, with_texts=with_texts)
 
     def setting(self, name: str) -> str:
         return self.value("SELECT value FROM settings WHERE name = ?", [name]) or ""

@@ -79,9 +79,9 @@ def of_round(project: Project, number: int | None = None, version: int | None = 
 @lru_cache(maxsize=16)
 def _questions(text: str, names: str | None) -> tuple[Question, ...]:
     book = codebooks.parsed(text)
-    variables = [v if v.codes else _with_yes_and_no(v) for v in book.variables]
+    variables = [v if v.codes or v.kind != "category" else _with_yes_and_no(v) for v in book.variables]
     if names:
-        variables = with_parents((v for v in variables if v.name in json.loads(names)), variables)
+        variables = with_parents((v for v in variables if v.identity in json.loads(names)), variables)
     found: dict[str, Question] = {}
 
     def add(variable: Variable) -> None:

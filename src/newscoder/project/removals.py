@@ -2,22 +2,29 @@
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from newscoder.project.database import now
 from newscoder.project.project import Project
 
-Kind = Literal["texts", "person", "round", "variable"]
-_TABLES = {"texts": "texts", "person": "people", "round": "rounds"}
+Kind = Literal["texts", "person", "round", "memo", "variable"]
+_TABLES = {"texts": "texts", "person": "people", "round": "rounds", "memo": "memos"}
 """A variable leaves by a new version of the codebook."""
 
 
-def remove(project: Project, kind: Kind, subject: str, ids: Collection[int] = ()) -> int:
+def remove(
+    project: Project,
+    kind: Kind,
+    subject: str,
+    ids: Collection[int] = (),
+    rule: Mapping[str, object] | None = None,
+) -> int:
     """Give the id of the removal. `subject` is the name of what goes or, for texts, the reason."""
     with project.transaction():
         removal = project.run(
-            "INSERT INTO removals (kind, subject, time) VALUES (?, ?, ?)", [kind, subject, now()]
+            "INSERT INTO removals (kind, subject, time, rule) VALUES (?, ?, ?, ?)",
+            [kind, subject, now(), json.dumps(rule) if rule else None],
         )
         if kind in _TABLES:
             project.run(

@@ -1,12 +1,22 @@
-"""The codings that a change of the codebook affects, and sending them back to their coders."""
+"""The answers that a change of the codebook affects. They count again once they are kept or redone."""
 
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
-from newscoder.project import answers, codebooks, questions
+from newscoder.core.errors import NewscoderError, some
+from newscoder.core.variable import Variable
+from newscoder.project import cells, codebooks, questions
+from newscoder.project.people import OWNER
 from newscoder.project.project import Project
+from newscoder.study.store.cells import TAKEN_BACK, codes_on_offer, decode, spelled
+
+UNASKED, NO_CODE = "", "*"
+"""Beside the identities of codes: an item that was finished without the question, and any other answer."""
+
+_AWAITS_THE_OWNER = "state != 'skipped' AND :variable NOT IN (SELECT value FROM json_each(returned))"
 
 
 @dataclass(frozen=True)
@@ -17,71 +27,203 @@ class Affected:
     item: str
     coder: str
     is_decision: bool
-    code: str
-    """Empty where the item was finished before the question applied to it."""
+    has_left: bool
+    cells: Mapping[int, str]
+    """By event, as stored. There are none where the item was finished before the question applied to it."""
+    version: int
+
+    @property
+    def kinds(self) -> set[str]:
+        """Give the identities of its codes, `NO_CODE` or `UNASKED`."""
+        marks = [mark for cell in self.cells.values() for mark in json.loads(cell)]
+        return {mark.get("code", NO_CODE) for mark in marks} or {UNASKED}
+
+
+@dataclass(frozen=True)
+class EarlierAnswer:
+    """One kind of answer among those that are affected."""
+
+    identity: str
+    wording: str
+    """As its coders saw it."""
+    code: str | None
+    """Its spelling now, or None if it was removed or is no code."""
+    answers: int
+    decisions: int
+
+    @property
+    def is_code(self) -> bool:
+        return self.identity not in (UNASKED, NO_CODE)
 
 
 def unreviewed(project: Project) -> list[str]:
     """Name the variables whose changes the owner has yet to deal with."""
-    names = project.column("SELECT variable FROM meanings WHERE reviewed < changed")
-    return [variable.name for variable in codebooks.latest(project).variables if variable.name in names]
+    identities = project.column(
+        f"""SELECT m.variable FROM meanings m WHERE reviewed < m.changed OR EXISTS (
+                SELECT 1 FROM answers CROSS JOIN work ON work.id = assignment_id
+                WHERE variable = m.variable AND version < m.changed
+                  AND {_AWAITS_THE_OWNER.replace(":variable", "m.variable")})"""
+    )
+    return [each.name for each in codebooks.latest(project).variables if each.identity in identities]
 
 
 def affected(project: Project, name: str) -> list[Affected]:
     """Find the answers given under an earlier meaning, and the finished items that now lack one."""
-    everything = questions.of_round(project)
-    chain = [question for question in everything if question.name == name]
-    while chain and (condition := chain[0].only_if):
-        chain.insert(0, next(question for question in everything if question.name == condition.variable))
+    variable = codebooks.find(codebooks.latest(project), name)
     rows = project.all(
-        """SELECT work.id, round_id, text_id, item, coder, role, code, (
-               SELECT json_group_object(variable, code) FROM answers
-               WHERE assignment_id = work.id AND variable IN (SELECT value FROM json_each(:parents))
-           )
-           FROM work JOIN rounds r ON r.id = round_id
-           LEFT JOIN answers ON assignment_id = work.id AND variable = :name
-           WHERE :name NOT IN (SELECT value FROM json_each(returned)) AND (
-               version < (SELECT changed FROM meanings WHERE variable = :name)
-               OR (code IS NULL AND state IN ('done', 'returned') AND role != 'final'
-                   AND (variables IS NULL OR :name IN (SELECT value FROM json_each(variables)))))
-           ORDER BY work.id""",
-        {"name": name, "parents": json.dumps([question.name for question in chain[:-1]])},
+        f"""SELECT work.id, round_id, text_id, item, coder, work.role = 'final', departed IS NOT NULL,
+                   event, cell, version
+            FROM work JOIN rounds r ON r.id = round_id JOIN people p ON p.id = person_id
+            JOIN meanings m ON m.variable = :variable
+            LEFT JOIN answers a ON assignment_id = work.id AND a.variable = :variable
+            WHERE {_AWAITS_THE_OWNER} AND (version < m.changed OR (
+                cell IS NULL AND reviewed < m.changed AND state IN ('done', 'returned')
+                AND work.role != 'final'
+                AND (variables IS NULL OR :variable IN (SELECT value FROM json_each(variables)))))
+            ORDER BY work.id""",
+        {"variable": variable.identity},
     )
+    found = []
+    for (assignment, number, text, item, coder, is_final, has_left), group in groupby(
+        rows, lambda row: row[:7]
+    ):
+        given = [row for row in group if row["cell"]]
+        if given or _applies(project, variable, assignment):
+            stored = {row["event"]: row["cell"] for row in given}
+            version = max((row["version"] for row in given), default=0)
+            found.append(
+                Affected(
+                    assignment, number, text, item, coder, bool(is_final), bool(has_left), stored, version
+                )
+            )
+    return found
+
+
+def _applies(project: Project, variable: Variable, assignment: int) -> bool:
+    """Whether a finished item would now be asked a question to which it has no answer."""
+    if not (variable.only_if or variable.per == "event"):
+        return True
+    given, variables = cells.read(project, assignment), codebooks.latest(project).variables
+    events = {event for event, _ in given if event != cells.ITEM} if variable.per == "event" else set()
+    if variable.per == "event" and not events:
+        read = project.value("SELECT read_version FROM assignments WHERE id = ?", [assignment])
+        if any(each.per == "event" for each in codebooks.at(project, read).variables):
+            return False  # the coder looked for events, and found none
+    for event in events or [cells.ITEM]:
+        codes = {
+            each.name: spelled(each, given.get((event if each.per == "event" else cells.ITEM, each.name), ()))
+            for each in variables
+        }
+        if variable.name in questions.applying(questions.of_round(project), codes):
+            return True
+    return False
+
+
+def earlier_answers(project: Project, name: str, found: Sequence[Affected]) -> list[EarlierAnswer]:
+    variable = codebooks.find(codebooks.latest(project), name)
+    spelling = {variable.code_id(code): code for code in codes_on_offer(variable)}
+    wording = {UNASKED: "without this question", NO_CODE: "none of these" if variable.codes else "an answer"}
+    for version in sorted({each.version for each in found if each.cells}):
+        then = codebooks.by_identity(codebooks.at(project, version))[variable.identity]
+        for code, label in codebooks.labels_of(then).items():
+            wording[then.code_id(code)] = f"{code} ({label})" if label and label != code else code
+    answers = Counter(kind for each in found if not each.is_decision for kind in each.kinds)
+    decisions = Counter(kind for each in found if each.is_decision for kind in each.kinds)
     return [
-        Affected(assignment, number, text, item, coder, role == "final", code or "")
-        for assignment, number, text, item, coder, role, code, parents in rows
-        if code or name in questions.applying(chain, json.loads(parents))
+        EarlierAnswer(kind, wording.get(kind, kind), spelling.get(kind), answers[kind], decisions[kind])
+        for kind, _ in (answers + decisions).most_common()
     ]
 
 
-def by_code(found: list[Affected]) -> Counter[str]:
-    return Counter(each.code for each in found if not each.is_decision)
+def send_back(
+    project: Project,
+    name: str,
+    kinds: Collection[str],
+    moves: Mapping[str, str] | None = None,
+    stand_in: int = OWNER,
+) -> int:
+    """Have the affected answers of these kinds looked at again, and keep the others. Give their number.
 
-
-def send_back(project: Project, name: str, codes: Collection[str]) -> int:
-    """Have the affected answers with these codes looked at again, and keep the others. Give their number.
-
-    An old answer counts until its coder gives the new one. A decision on the item is taken back at once,
-    or it would overrule them.
+    `moves` gives the code that an earlier one counts as, by its identity, or "" to untick it. `stand_in` gets
+    the items of those who have left. A decision on an item that goes back is taken back, or it would overrule
+    the coders.
     """
     with project.transaction():
-        version, found = codebooks.latest_version(project), affected(project, name)
-        chosen = [each for each in found if each.code in codes and not each.is_decision]
-        project.run_many(
-            """UPDATE assignments SET state = 'returned', returned = json_insert(returned, '$[#]', ?)
-               WHERE id = ?""",
-            [(name, each.assignment) for each in chosen],
-        )
-        items = {(each.round, each.text) for each in chosen}
+        version, variable = codebooks.latest_version(project), codebooks.find(codebooks.latest(project), name)
+        found, moves = affected(project, name), moves or {}
+        earlier = earlier_answers(project, name, found)
+        removed = [each for each in earlier if each.is_code and each.code is None]
+        if homeless := [each.wording for each in removed if each.identity not in {*kinds, *moves}]:
+            raise NewscoderError(f"{some(homeless)} is no longer a code. Choose where its answers go.")
+        if unknown := set(moves.values()) - {"", *codes_on_offer(variable)}:
+            raise NewscoderError(f'"{name}" has no code "{min(unknown)}".')
+
+        kept = {each.assignment: _moved(variable, each.cells, moves) for each in found}
+        back = {e.assignment for e in found if kept[e.assignment] is None or e.kinds.intersection(kinds)}
+        chosen = [each for each in found if each.assignment in back and not each.is_decision]
+        reopened = {each.text for each in chosen}
         for each in found:
-            if each.is_decision and (each.round, each.text) in items:
-                answers.record(project, each.assignment, {name: ""}, version)
-        project.run("UPDATE meanings SET reviewed = ? WHERE variable = ?", [version, name])
+            is_back = each.assignment in back or (each.is_decision and each.text in reopened)
+            if not is_back:
+                _keep(project, variable, each, kept[each.assignment] or {}, version)
+                continue
+            if each.is_decision or each.has_left:
+                withdrawn = [(each.assignment, n, variable.identity, TAKEN_BACK, version) for n in each.cells]
+                cells.append(project, withdrawn, "taken back after a change of the codebook")
+            if not each.is_decision:
+                _ask_again(project, variable, each, stand_in)
+        project.run("UPDATE meanings SET reviewed = ? WHERE variable = ?", [version, variable.identity])
     return len(chosen)
 
 
+def _moved(variable: Variable, stored: Mapping[int, str], moves: Mapping[str, str]) -> dict[int, str] | None:
+    """Give the cells after the moves, or None if one is no answer that the question now allows."""
+    found = {}
+    for event, cell in stored.items():
+        marks: list[dict[str, object]] = []
+        for mark in json.loads(cell):
+            if (code := moves.get(mark.get("code"))) is not None:
+                mark = mark | {"code": variable.code_id(code)}
+            if code != "" and mark not in marks:
+                marks.append(mark)
+        found[event] = json.dumps(marks or [{}], ensure_ascii=False, separators=(",", ":"))
+        if decode(variable, found[event]) is None:
+            return None
+    return found
+
+
+def _keep(
+    project: Project, variable: Variable, answer: Affected, kept: Mapping[int, str], version: int
+) -> None:
+    for event, cell in kept.items():
+        key = answer.assignment, event, variable.identity
+        where = "WHERE assignment_id = ? AND event = ? AND variable = ?"
+        sequence = project.value(f"SELECT sequence FROM answers {where}", key)
+        if cell != answer.cells[event]:
+            cells.append(project, [(*key, cell, version)], "moved by the owner")
+        project.run(f"UPDATE answers SET version = ?, sequence = ? {where}", [version, sequence, *key])
+
+
+def _ask_again(project: Project, variable: Variable, answer: Affected, stand_in: int) -> None:
+    person = project.value("SELECT person_id FROM assignments WHERE id = ?", [answer.assignment])
+    project.run(
+        """INSERT INTO assignments (round_id, text_id, person_id, state, returned)
+           VALUES (:round, :text, :person, 'returned', json_array(:variable))
+           ON CONFLICT DO UPDATE SET state = 'returned', returned = iif(
+               :variable IN (SELECT value FROM json_each(returned)), returned,
+               json_insert(returned, '$[#]', :variable))""",
+        {
+            "round": answer.round,
+            "text": answer.text,
+            "person": stand_in if answer.has_left else person,
+            "variable": variable.identity,
+        },
+    )
+
+
 def pass_over_harmless(project: Project) -> None:
-    """A change that affects no coding needs no review."""
-    for name in unreviewed(project):
-        if not by_code(affected(project, name)):
-            send_back(project, name, ())
+    """A change that affects no answer needs no review."""
+    with project.transaction():
+        for name in unreviewed(project):
+            if not affected(project, name):
+                send_back(project, name, ())

@@ -11,7 +11,7 @@ import pandas as pd
 
 import newscoder
 from newscoder.core.document import id_key
-from newscoder.core.draw import DRAW_COLUMNS, PURPOSES
+from newscoder.core.draw import PURPOSES, Draw, DrawnRow
 from newscoder.core.eligibility import with_parents
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.project import browsing, codebooks, people, queue
@@ -85,12 +85,18 @@ def draw(project: Project, plan: Plan) -> pd.DataFrame:
 def _waiting(project: Project, purposes: Collection[str]) -> pd.DataFrame:
     """Give the items that open rounds have drawn and nobody has coded yet, as a blank sheet."""
     rows = project.all(
-        """SELECT t.name, sample, purpose FROM rounds r
+        """SELECT t.name, weight, number, passed_over, draw_id, purpose FROM rounds r
            CROSS JOIN round_items i ON i.round_id = r.id CROSS JOIN texts t ON t.id = i.text_id
            WHERE r.removal_id IS NULL AND closed IS NULL AND t.removal_id IS NULL AND NOT EXISTS (
                SELECT 1 FROM work JOIN answers ON assignment_id = work.id WHERE work.text_id = t.id)"""
     )
-    found = [{"id": name, **json.loads(cells)} for name, cells, purpose in rows if purpose in purposes]
+    draws, found = project.pairs("SELECT id, facts FROM draws"), []
+    for name, weight, place, passed_over, draw, purpose in rows:
+        if purpose in purposes:
+            found.append({"id": name, "sample_weight": str(weight or ""), "sample_purpose": purpose})
+            if draw:
+                row = DrawnRow(Draw.from_dict(json.loads(draws[draw])), place, tuple(json.loads(passed_over)))
+                found[-1] |= {"sample_draw": str(row), "sample_purpose": row.draw.purpose}
     return pd.DataFrame(found, dtype=object).fillna("")
 
 
@@ -105,7 +111,7 @@ def create(project: Project, plan: Plan, items: pd.DataFrame) -> int:
             [
                 " ".join(plan.name.split())[:80] or f"{plan.purpose.capitalize()} {earlier + 1}",
                 plan.purpose,
-                json.dumps([variable.name for variable in asked]) if asked else None,
+                json.dumps([variable.identity for variable in asked]) if asked else None,
                 now(),
             ],
         )
@@ -122,19 +128,47 @@ def add_items(project: Project, number: int, items: pd.DataFrame, overlap: int =
     texts = [project.value("SELECT id FROM texts WHERE key = ?", [id_key(name)]) for name in items["id"]]
     if unknown := [name for name, text in zip(items["id"], texts, strict=True) if text is None]:
         raise NewscoderError(f"The study has no text for {count(len(unknown), 'item')}: {some(unknown)}.")
-    cells = (
-        items[[column for column in DRAW_COLUMNS if column in items]].astype(object).fillna("").astype(str)
-    )
-    samples = [json.dumps(dict(zip(cells.columns, row, strict=True))) for row in cells.to_numpy()]
     size, overlap = len(texts), min(overlap, len(texts))
     last = project.value("SELECT max(position) FROM round_items WHERE round_id = ?", [number]) or 0
-    project.run_many(
-        "INSERT OR IGNORE INTO round_items VALUES (?, ?, ?, ?, ?)",
-        [
-            (number, text, last + place + 1, (place + 1) * overlap // size > place * overlap // size, sample)
-            for place, (text, sample) in enumerate(zip(texts, samples, strict=True))
-        ],
-    )
+    draws, rows = dict[Draw, int](), []
+    for place, (text, cells) in enumerate(zip(texts, items.fillna("").to_dict("records"), strict=True)):
+        row = DrawnRow.parse(cells["sample_draw"]) if cells.get("sample_draw") else None
+        if row and row.draw not in draws:
+            facts = json.dumps(row.draw.to_dict())
+            draws[row.draw] = project.run(
+                "INSERT INTO draws (round_id, facts) VALUES (?, ?)", [number, facts]
+            )
+        is_shared = (place + 1) * overlap // size > place * overlap // size
+        weight = float(cells.get("sample_weight") or 0) or None
+        drawn = (
+            (draws[row.draw], weight, row.number, json.dumps(row.skipped)) if row else (None, weight, 0, "[]")
+        )
+        rows.append((number, text, last + place + 1, is_shared, *drawn))
+    project.run_many("INSERT OR IGNORE INTO round_items VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+
+
+_UNASSIGNED = """SELECT text_id, position, shared FROM round_items i WHERE round_id = ? AND NOT EXISTS (
+                     SELECT 1 FROM assignments a WHERE a.round_id = i.round_id AND a.text_id = i.text_id)
+                 ORDER BY position"""
+
+
+def replace_waiting(project: Project, number: int, picks: Sequence[int]) -> None:
+    """Put a model's picks first among the items that nobody holds. The round keeps its size and overlap."""
+    with project.transaction():
+        waiting = project.all(_UNASSIGNED, [number])
+        free = [row["text_id"] for row in waiting]
+        drawn = project.column(
+            "SELECT text_id FROM round_items JOIN rounds ON id = round_id WHERE removal_id IS NULL"
+        )
+        taken = set(drawn).difference(free)
+        order = dict.fromkeys([*(text for text in picks if text not in taken), *free])
+        project.run_many(
+            "DELETE FROM round_items WHERE round_id = ? AND text_id = ?", [(number, text) for text in free]
+        )
+        project.run_many(
+            "INSERT INTO round_items (round_id, text_id, position, shared, picked) VALUES (?, ?, ?, ?, 1)",
+            [(number, text, *place[1:]) for text, place in zip(order, waiting, strict=False)],
+        )
 
 
 def set_coders(project: Project, number: int, coders: Collection[int]) -> None:

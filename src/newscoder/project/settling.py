@@ -1,79 +1,155 @@
-"""Where coders differ, and the owner's decisions."""
+"""Where coders differ, and the owner's decisions. What counts as a difference is `study.settling`'s rule."""
 
-import json
 import sqlite3
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
+from newscoder.core.codebook import for_analysis
 from newscoder.core.errors import NewscoderError
-from newscoder.project import answers, codebooks, questions, queue
-from newscoder.project.database import now
+from newscoder.core.variable import Variable
+from newscoder.project import cells, codebooks, questions, queue
 from newscoder.project.people import OWNER, SETTLER
 from newscoder.project.project import Project
+from newscoder.study.marks import _eligible as is_eligible
+from newscoder.study.marks import coders_marks, marks_of
+from newscoder.study.pairing import Mark, pair_events, same_answer
+from newscoder.study.settling import Settled, settle
+from newscoder.study.store.cells import StoredMark, spelled
+from newscoder.study.store.database import now
 
-_CODES = "(SELECT json_group_object(variable, code) FROM answers WHERE assignment_id = work.id)"
-_SEVERAL = """(round_id, text_id) IN (
-    SELECT round_id, text_id FROM assignments WHERE changed != ''
-    GROUP BY text_id, round_id HAVING count(*) > 1
-)"""
+Said = dict[str, dict[str, list[Mark]]]
+"""One person's marks on an item, by event and variable. The item's own are under the event ""."""
 
 
 @dataclass(frozen=True)
 class Case:
-    """An item of a round, with all that was said about it."""
+    """An item with all that was said about it, in whichever round."""
 
     round: int
+    """The first in which it was worked on. Decisions are kept there."""
     text: int
     name: str
-    codes: dict[str, dict[str, str]]
-    """By coder, then by variable."""
-    decisions: dict[str, str]
-    disputed: list[str]
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The categories, by coder and then by variable."""
+    decisions: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, Said] = field(default_factory=dict)
+    """The other variables, by coder. One who found nothing has an empty list."""
+    decided_marks: Said = field(default_factory=dict)
+    disputed: list[str] = field(default_factory=list)
+    undecided: list[str] = field(default_factory=list)
 
     @property
-    def undecided(self) -> list[str]:
-        return [name for name in self.disputed if name not in self.decisions]
+    def coders(self) -> list[str]:
+        return list(dict.fromkeys([*self.codes, *self.marks]))
 
     @property
     def settled_codes(self) -> dict[str, str]:
-        """The decisions, and the codes that several people gave without dissent."""
-        votes = Counter(pair for codes in self.codes.values() for pair in codes.items())
-        agreed = {name: code for (name, code), n in votes.items() if n > 1 and name not in self.disputed}
+        """The decisions, and the codes that several people gave alike."""
+        given = [pair for codes in self.codes.values() for pair in codes.items()]
+        agreed = {n: code for n, code in given if given.count((n, code)) > 1 and n not in self.disputed}
         return agreed | self.decisions
 
 
+def shared_texts(project: Project, number: int | None = None) -> list[int]:
+    """Give the texts that several people have worked on, of one round or of all."""
+    return project.column(
+        """SELECT text_id FROM work WHERE changed != '' GROUP BY text_id
+           HAVING count(DISTINCT person_id) > 1 AND (:round IS NULL OR max(round_id = :round))""",
+        {"round": number},
+    )
+
+
 def cases(project: Project, number: int | None = None) -> list[Case]:
-    """Give the items that several people have coded, in one round or in all."""
-    return _cases(project, f"{_SEVERAL} AND round_id = coalesce(?, round_id)", [number])
+    return _cases(project, shared_texts(project, number))
 
 
 def case(project: Project, number: int, text: int) -> Case:
-    if found := _cases(project, "round_id = ? AND text_id = ?", [number, text]):
+    if found := _cases(project, [text]):
         return found[0]
     raise NewscoderError("Nobody has worked on this item.")
 
 
-def _cases(project: Project, condition: str, values: list[int | None]) -> list[Case]:
+def _cases(project: Project, texts: Collection[int]) -> list[Case]:
     rows = project.all(
-        f"""SELECT round_id, text_id, item, coder, role, {_CODES} FROM work
-            WHERE {condition} AND changed != '' ORDER BY round_id, text_id, person_id""",
-        values,
+        f"""SELECT min(round_id), text_id, item FROM work WHERE changed != ''
+            AND text_id IN ({",".join(map(str, texts))}) GROUP BY text_id ORDER BY 1, 2"""
     )
-    found: dict[tuple[int, int], Case] = {}
-    for number, text, name, coder, role, codes in rows:
-        entry = found.setdefault((number, text), Case(number, text, name, {}, {}, []))
-        if role == "final":
-            entry.decisions.update(json.loads(codes))
-        elif codes != "{}":
-            entry.codes[coder] = json.loads(codes)
-    names = [variable.name for variable in codebooks.latest(project).variables]
-    for entry in found.values():
-        given = entry.codes.values()
-        entry.disputed.extend(n for n in names if len({codes[n] for codes in given if n in codes}) > 1)
-    return list(found.values())
+    found = [Case(*row) for row in rows]
+    if not found:
+        return []
+    records = project.records(texts)
+    categories = [variable for variable in records.variables if not variable.is_marked]
+    settled = settle(records, for_analysis(categories), ids=[each.name for each in found])
+    _add_codes(found, settled, categories)
+    _add_marks(found, settled, [variable for variable in records.variables if variable.is_marked])
+    return found
+
+
+def _add_codes(found: Sequence[Case], settled: Settled, categories: Sequence[Variable]) -> None:
+    ballots, closed = settled.ballots, settled.decided | settled.ruled_out
+    codes = [
+        found[item].decisions if is_final else found[item].codes.setdefault(ballots.coders[coder], {})
+        for item, coder, is_final in zip(ballots.item, ballots.coder, ballots.is_final, strict=True)
+    ]
+    for variable in categories:
+        answers, marks = ballots.answers(variable.name), dict[int, list[StoredMark]]()
+        for ballot, value in zip(answers["ballot"].tolist(), answers["value"].tolist(), strict=True):
+            marks.setdefault(ballot, []).append(StoredMark(value))
+        for ballot, given in marks.items():
+            codes[ballot][variable.name] = spelled(variable, given) if variable.multiple else given[0].value
+        places = [
+            n for n, each in enumerate(settled.variables) if variable.name == (each.choice_of or each.name)
+        ]
+        disputed = settled.disputed[:, places].any(axis=1)
+        is_open = disputed & ~closed[:, places].all(axis=1)
+        for item in np.flatnonzero(disputed):
+            found[item].disputed.append(variable.name)
+        for item in np.flatnonzero(is_open):
+            found[item].undecided.append(variable.name)
+
+
+def _add_marks(found: Sequence[Case], settled: Settled, variables: Sequence[Variable]) -> None:
+    if not variables:
+        return
+    ballots = settled.ballots
+    for _, ballot, event, name, mark in marks_of(coders_marks(settled, variables)):
+        entry, coder = found[ballots.item[ballot]], ballots.coders[ballots.coder[ballot]]
+        said = entry.decided_marks if ballots.is_final[ballot] else entry.marks.setdefault(coder, {})
+        marks = said.setdefault(event, {}).setdefault(name, [])
+        if mark:
+            marks.append(mark)
+    of_events = [variable for variable in variables if variable.per == "event"]
+    for item, entry in enumerate(found):
+        decided = {name for fields in entry.decided_marks.values() for name in fields}
+        for variable in variables:
+            pairs = combinations(entry.marks.values(), 2)
+            if any(_differ(variable, of_events, first, second) for first, second in pairs):
+                entry.disputed.append(variable.name)
+                settled_with = of_events if variable.per == "event" else [variable]
+                is_decided = decided.intersection(each.name for each in settled_with)
+                if not is_decided and is_eligible(variable, settled, settled.codes[[item]])[0]:
+                    entry.undecided.append(variable.name)
+
+
+def events_of(said: Said) -> list[dict[str, list[Mark]]]:
+    return [fields for event, fields in said.items() if event]
+
+
+def _differ(variable: Variable, of_events: Sequence[Variable], first: Said, second: Said) -> bool:
+    name = variable.name
+    if not all(any(name in fields for fields in said.values()) for said in (first, second)):
+        return False
+    if variable.per == "item":
+        return not same_answer(variable, first[""][name], second[""][name])
+    ones, others = events_of(first), events_of(second)
+    pairs = pair_events(of_events, ones, others) if ones and others else []
+    if len(pairs) < max(len(ones), len(others)):
+        return True
+    return not all(same_answer(variable, ones[a].get(name, ()), others[b].get(name, ())) for a, b in pairs)
 
 
 def awaited(project: Project) -> set[int]:
@@ -101,23 +177,38 @@ def awaited(project: Project) -> set[int]:
 
 
 def decide(project: Project, number: int, text: int, codes: Mapping[str, str]) -> None:
-    """Record decisions, as codings by `final`. An empty code takes one back."""
+    """Record decisions on categories. An empty code takes one back."""
     with project.transaction():
         version = codebooks.latest_version(project)
-        questions.check(questions.of_round(project, number, version), codes)
+        questions.check(questions.of_round(project, None, version), codes)
+        decide_cells(project, number, text, cells.of_codes(project, codes, version))
+
+
+def decide_cells(project: Project, number: int, text: int, decided: cells.Cells) -> None:
+    """Record decisions as codings by `final`, in place of all earlier ones on the same variables."""
+    with project.transaction():
+        version, names = codebooks.latest_version(project), {name for _, name in decided}
         queue.assign(project, number, SETTLER, [text], "done")
-        work = answers.assignment(project, number, text, SETTLER)
-        answers.record(project, work["id"], codes, version)
-        project.run("UPDATE assignments SET changed = ? WHERE id = ?", [now(), work["id"]])
+        rows = project.all(
+            "SELECT id, round_id FROM work WHERE text_id = ? AND person_id = ?", [text, SETTLER]
+        )
+        for assignment, within in rows:
+            earlier: cells.Cells = {key: [] for key in cells.read(project, assignment) if key[1] in names}
+            cells.write(project, assignment, {**earlier, **decided} if within == number else earlier, version)
+            project.run("UPDATE assignments SET changed = ? WHERE id = ?", [now(), assignment])
 
 
 def remarks(project: Project, number: int | None = None, text: int | None = None) -> list[sqlite3.Row]:
-    """Give the items that coders have flagged, commented on or skipped, the latest first."""
+    """Give what coders have flagged, commented on or skipped, in practice too, the latest first."""
     return project.all(
-        """SELECT round_id, text_id, item, coder, state, flagged, comment, changed FROM work
-           WHERE (flagged OR comment != '' OR state = 'skipped')
-             AND round_id = coalesce(?, round_id) AND text_id = coalesce(?, text_id) ORDER BY changed DESC""",
-        [number, text],
+        """SELECT round_id, text_id, t.name AS item, p.name AS coder, state, flagged, comment, changed
+           FROM assignments JOIN texts t ON t.id = text_id JOIN people p ON p.id = person_id
+           JOIN rounds r ON r.id = round_id
+           WHERE (flagged OR comment != '' OR (state = 'skipped' AND round_id != :practice))
+             AND coalesce(t.removal_id, p.removal_id, r.removal_id) IS NULL
+             AND round_id = coalesce(:round, round_id) AND text_id = coalesce(:text, text_id)
+           ORDER BY changed DESC""",
+        {"round": number, "text": text, "practice": queue.PRACTICE},
     )
 
 

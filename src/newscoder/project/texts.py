@@ -15,7 +15,7 @@ from newscoder.core.errors import NewscoderError
 from newscoder.files.study_folder import DOCUMENTS, as_document
 from newscoder.project.database import now
 from newscoder.project.project import Project
-from newscoder.project.uploads import REVISED
+from newscoder.project.uploads import REVISED, renew_digests
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE, paragraph_spans
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -83,6 +83,20 @@ def total(project: Project) -> int:
     return int(project.value("SELECT count(*) FROM texts WHERE removal_id IS NULL"))
 
 
+def fingerprint(project: Project) -> str:
+    """It differs whenever a text was added, excluded or corrected."""
+    number, digests = project.all(
+        "SELECT count(*), sum(digest) FROM texts INDEXED BY texts_by_digest WHERE removal_id IS NULL"
+    )[0]
+    return f"{number}:{digests or 0}"
+
+
+def columns(project: Project) -> list[str]:
+    """Name the columns that came with the texts, beside their id, headline, date and outlet."""
+    names = project.column("SELECT each.value FROM uploads, json_each(columns) AS each ORDER BY uploads.id")
+    return [name for name in dict.fromkeys(names) if name not in (TEXT_BEFORE, TEXT_AFTER)]
+
+
 def uncoded(project: Project) -> int:
     return total(project) - int(
         project.value("SELECT count(DISTINCT text_id) FROM work WHERE state = 'done'")
@@ -112,15 +126,19 @@ def by_outlet(project: Project) -> list[sqlite3.Row]:
 def rename_outlet(project: Project, old: str, new: str) -> None:
     """Under the name of another outlet, the two are one."""
     with project.transaction():
-        if not project.one("SELECT 1 FROM texts WHERE source = ? LIMIT 1", [old]):
+        if not (ids := project.column("SELECT id FROM texts WHERE source = ?", [old])):
             raise NewscoderError(f'No text is from "{old}".')
         project.run("UPDATE texts SET source = ? WHERE source = ?", [" ".join(new.split()), old])
+        renew_digests(project, ids)
         project.set(REVISED, now())
 
 
 def restore_outlets(project: Project) -> None:
     with project.transaction():
-        project.run("UPDATE texts SET source = source_as_read WHERE source != source_as_read")
+        ids = project.column(
+            "UPDATE texts SET source = source_as_read WHERE source != source_as_read RETURNING id"
+        )
+        renew_digests(project, ids)
         project.set(REVISED, now())
 
 

@@ -14,6 +14,7 @@ from newscoder.core.errors import NewscoderError, count, some
 from newscoder.project.database import now
 from newscoder.project.project import Project
 from newscoder.project.search import indexed_words
+from newscoder.study.identities import text_digest
 
 REVISED = "texts revised"
 """The setting that holds when a date, an outlet or another column of a stored text last changed."""
@@ -38,9 +39,10 @@ def add(
     other columns.
     """
     earlier = {each["id"] for each in listed(project) if set(each["files"]) & set(files)}
+    columns = [name for name in frame if name not in ("id", "text", "title", "date", "source")]
     upload = project.run(
-        "INSERT INTO uploads (files, unit, time, found, warnings) VALUES (?, ?, ?, ?, ?)",
-        [json.dumps(list(files)), unit, now(), len(frame), json.dumps(list(warnings))],
+        "INSERT INTO uploads (files, unit, time, found, warnings, columns) VALUES (?, ?, ?, ?, ?, ?)",
+        [json.dumps(list(files)), unit, now(), len(frame), json.dumps(list(warnings)), json.dumps(columns)],
     )
     renamed, outcomes = [], Counter[str]()
     for start in range(0, len(frame), _BATCH):
@@ -81,12 +83,14 @@ def _place(project: Project, first: str, digest: str) -> tuple[str, sqlite3.Row 
 
 def _store(project: Project, upload: int, name: str, row: dict[Any, str]) -> None:
     text, title, date, source = (row.pop(column, "") for column in ("text", "title", "date", "source"))
+    hashed, meta = text_hash(text), json.dumps(row, ensure_ascii=False)
+    digest = text_digest(name, hashed, title, date, source, meta)
     stored = project.run(
-        """INSERT INTO texts (name, key, hash, title, date, source, source_as_read, words, upload_id)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        [name, id_key(name), text_hash(text), title, date, source, source, len(text.split()), upload],
+        """INSERT INTO texts (name, key, hash, title, date, source, source_as_read, words, upload_id, digest)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [name, id_key(name), hashed, title, date, source, source, len(text.split()), upload, digest],
     )
-    project.run("INSERT INTO bodies VALUES (?, ?, ?)", [stored, json.dumps(row, ensure_ascii=False), text])
+    project.run("INSERT INTO bodies VALUES (?, ?, ?)", [stored, meta, text])
     project.run("INSERT INTO word_index (rowid, words) VALUES (?, ?)", [stored, indexed_words(title, text)])
 
 
@@ -107,7 +111,19 @@ def _correct(project: Project, old: sqlite3.Row, row: dict[Any, str]) -> bool:
         "UPDATE bodies SET meta = ? WHERE text_id = ?", [json.dumps(after, ensure_ascii=False), old["id"]]
     )
     project.set(REVISED, now())
+    renew_digests(project, [old["id"]])
     return True
+
+
+def renew_digests(project: Project, texts: Collection[int]) -> None:
+    rows = project.all(
+        """SELECT id, name, hash, title, date, source, meta FROM texts JOIN bodies ON text_id = id
+           WHERE id IN (SELECT value FROM json_each(?))""",
+        [json.dumps(list(texts))],
+    )
+    project.run_many(
+        "UPDATE texts SET digest = ? WHERE id = ?", [(text_digest(*row[1:]), row[0]) for row in rows]
+    )
 
 
 def listed(project: Project) -> list[dict[str, Any]]:

@@ -149,7 +149,7 @@ def test_a_change_leads_to_the_affected_codings(project, owner):
     form = fields_of(owner.get("/codebook/variable?name=topic"), "/codebook/variable")
     page = owner.get(owner.post("/codebook/variable", data=form | {"notes": "New."}).json()["go"])
     assert "10 codings" in shown(page)
-    owner.post("/codebook/changes", data=fields_of(page, "/codebook/changes"))
+    owner.post("/codebook/changes", data=fields_of(page, "/codebook/changes") | {"all_back": 1})
     assert project.column("SELECT DISTINCT state FROM assignments") == ["returned"]
 
 

@@ -12,13 +12,12 @@ from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import Level, Variable, code_key
 from newscoder.files.codebook import read_codebook
-from newscoder.project import codebooks, questions, removals, revisions, texts
+from newscoder.project import codebooks, people, questions, removals, revisions, texts
 from newscoder.project.project import Project
 from newscoder.web.workbench.frame import (
     BOOK,
     Entry,
     Id,
-    Several,
     Study,
     Text,
     Ticked,
@@ -155,9 +154,7 @@ def move(request: Request, project: Study, name: Text, up: Ticked = False) -> Re
 
 @router.post("/delete")
 def delete(request: Request, project: Study, name: Text, confirmed: Ticked = False) -> Response:
-    given = project.value(
-        "SELECT count(*) FROM answers JOIN work ON id = assignment_id WHERE variable = ?", [name]
-    )
+    given = codebooks.answers_given(project, codebooks.find(codebooks.latest(project), name))
     if given and not confirmed:
         raise Unconfirmed(
             f"Delete {name}? Its {count(given, 'code')} will no longer count. You can undo this.", "Delete"
@@ -199,28 +196,53 @@ def _adopt(request: Request, project: Project, source: str | Path, shown: str, c
 
 @router.get("/changes")
 def changes(request: Request, project: Study, name: str) -> Response:
-    codebooks.find(codebooks.latest(project), name)
-    found = [each for each in revisions.affected(project, name) if not each.is_decision]
-    question = next(each for each in questions.of_round(project) if each.name == name)
+    variable = codebooks.find(codebooks.latest(project), name)
+    found = revisions.affected(project, name)
     return page(
         request,
         "codebook_changes.html",
-        question=question,
+        variable=variable,
+        version=codebooks.latest_version(project),
+        labels=codebooks.labels_of(variable),
         total=len(found),
         first=found[:_SHOWN],
         captions=texts.captions(project, [each.text for each in found[:_SHOWN]]),
-        counts=revisions.by_code(found),
+        earlier=revisions.earlier_answers(project, name, found),
+        departed=sorted({each.coder for each in found if each.has_left}),
+        team=people.active(project),
     )
 
 
+class ChangesForm(BaseModel):
+    """Each code comes after a sign, since a form cannot send an empty one."""
+
+    name: str
+    version: int
+    answer: list[str] = []
+    """The kinds of earlier answer."""
+    outcome: list[str] = []
+    """For each of them: "back", "keep", or the code that it counts as."""
+    all_back: bool = False
+    stand_in: int = people.OWNER
+
+
 @router.post("/changes")
-def send_back(request: Request, project: Study, name: Text, code: Several, keep: Ticked = False) -> Response:
-    # Each code comes after a sign, since a form cannot send an empty one.
-    number = revisions.send_back(project, name, () if keep else [one[1:] for one in code])
+def send_back(request: Request, project: Study, form: Annotated[ChangesForm, Form()]) -> Response:
+    outcomes = {answer[1:]: outcome for answer, outcome in zip(form.answer, form.outcome, strict=False)}
+    back = [kind for kind, outcome in outcomes.items() if outcome == "back" or form.all_back]
+    moves = {kind: outcome[1:] for kind, outcome in outcomes.items() if outcome.startswith("=")}
+    with project.transaction():
+        earlier = revisions.earlier_answers(project, form.name, revisions.affected(project, form.name))
+        if form.version != codebooks.latest_version(project) or {e.identity for e in earlier} - set(outcomes):
+            raise NewscoderError("The codebook or its answers have changed meanwhile. Reload this page.")
+        number = revisions.send_back(
+            project, form.name, back, moves, people.person(project, form.stand_in).id
+        )
+        revisions.pass_over_harmless(project)
     done = (
         f"Sent back {count(number, 'item')}. They come first in their coders' queues."
         if number
-        else "The codes stay as they are."
+        else "The answers count again."
     )
     return go(request, "/codebook", done)
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError, count
-from newscoder.project import people, practice, removals
+from newscoder.project import links, people, practice, removals
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import UNENCRYPTED, cookie_name
 from newscoder.web.workbench.frame import Entry, Id, Study, Text, Ticked, Unconfirmed, go, page
@@ -48,7 +48,7 @@ def rename(request: Request, project: Study, number: Id, name: Text = "") -> Res
 @router.post("/{number}/link")
 def renew(request: Request, project: Study, number: Id, confirmed: Ticked = False) -> Response:
     who = _coder(project, number)
-    if not confirmed and project.one("SELECT 1 FROM links WHERE person_id = ?", [who.id]):
+    if not confirmed and links.exists(project, who.id):
         raise Unconfirmed(f"Make a new link for {who.name}? The old one stops working.", "Make a new link")
     return _give_link(request, project, who)
 
@@ -56,7 +56,7 @@ def renew(request: Request, project: Study, number: Id, confirmed: Ticked = Fals
 @router.post("/{number}/withdraw")
 def withdraw(request: Request, project: Study, number: Id) -> Response:
     who = people.person(project, number)
-    people.withdraw_links(project, who.id, but=request.cookies[cookie_name(project)])
+    links.withdraw(project, who.id, but=request.cookies[cookie_name(project)])
     if who.is_owner:
         return go(request, "/team", "Your other links no longer work. This browser stays signed in.")
     return go(request, "/team", f"The link of {who.name} no longer works. Their codes still count.")
@@ -73,6 +73,7 @@ def delete(request: Request, project: Study, number: Id, confirmed: Ticked = Fal
             "Delete",
         )
     removal = removals.remove(project, "person", who.name, [who.id])
+    links.remember(project)
     return go(request, "/team", f"Deleted {who.name}.", undo=f"/undo/{removal}")
 
 
@@ -85,7 +86,7 @@ def _coder(project: Project, number: int) -> people.Person:
 def _give_link(request: Request, project: Project, who: people.Person) -> Response:
     """The link is shown once, on the next page, as only its hash is stored."""
     with project.transaction():
-        people.withdraw_links(project, who.id)
-        secret = people.new_link(project, who.id)
+        links.withdraw(project, who.id)
+        secret = links.new(project, who.id)
     request.app.state.fresh_link = who.name, f"{request.app.state.site.url}/enter/{secret}"
     return go(request, "/team")

@@ -1,9 +1,11 @@
 """Undo a deletion."""
 
+import json
+
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import codebooks, removals
+from newscoder.project import codebooks, links, removals, revisions
 from newscoder.web.workbench.frame import Id, Study, go
 
 router = APIRouter()
@@ -17,6 +19,8 @@ def undo(request: Request, project: Study, removal: Id) -> Response:
         if not (row := project.one("SELECT * FROM removals WHERE id = ? AND undone IS NULL", [removal])):
             raise NewscoderError("This has been undone already.")
         if row["kind"] == "variable":
-            codebooks.restore(project, row["subject"])
+            codebooks.restore(project, json.loads(row["rule"])["variable"])
         removals.undo(project, removal)
+        revisions.pass_over_harmless(project)
+        links.remember(project)
     return go(request, _PAGES[row["kind"]], "Undone. Everything is as it was.")
