@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 import newscoder
-from newscoder.files.study_folder import MIGRATIONS
+from newscoder.files.study_folder import FORMAT as STUDY_FORMAT
 from newscoder.model.folder import FORMAT
 from newscoder.systems import SYSTEMS, system_class
 
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         promise(HERE / "behaviour.json", [*behaviour.defaults(), *behaviour.outputs()])
 
-    stored.store(HERE / "fixtures" / f"study-{len(MIGRATIONS)}", stored.write_study, stored.read_study)
+    stored.store(HERE / "fixtures" / f"study-{STUDY_FORMAT}", stored.write_study, stored.read_study)
     stored.store(HERE / "fixtures" / "sheets-1", stored.write_sheets, stored.read_sheets)
     stored.store(HERE / "fixtures" / "answers-1", stored.write_answers, stored.read_answers)
 
