@@ -10,8 +10,7 @@ from newscoder.core.options import StudyOptions
 from newscoder.core.recipe import Cleaning
 from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import Variable
-from newscoder.dataset.load_study import pooled, study_of_pool, study_settings
-from newscoder.files.sources import listed
+from newscoder.dataset.load_study import load_codes
 from newscoder.text.text import Text
 
 FILLER = """council market river school winter budget garden bridge museum harbour train village morning
@@ -58,6 +57,4 @@ def as_bytes(texts):
 
 def load_sheets(sheets, codebook=None, options=None):
     """Read coding sheets as `agreement` does: without texts."""
-    book, settings = study_settings(codebook, options or StudyOptions(), listed(sheets))
-    pool, settings = pooled(sheets, book, settings)
-    return study_of_pool(pool, book, settings)
+    return load_codes(sheets, codebook, options or StudyOptions())[0]

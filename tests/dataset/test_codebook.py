@@ -43,10 +43,11 @@ def test_a_choice_holds_in_any_letter_case(codebook):
     assert (variable.level, variable.label) == ("ordinal", "Tone")
 
 
-def test_codes_beyond_the_codebook_are_appended_with_a_warning(codebook, caplog):
-    study = load_sheets(SHEET, codebook('[variables.tone]\ncodes=["low","high"]\npositive="high"'))
-    assert (study.variables[0].codes, study.variables[0].positive) == (("low", "high", "99", "mid"), None)
-    assert "99, mid" in caplog.text
+def test_a_code_beyond_the_codebook_is_refused_with_its_cell(codebook):
+    with pytest.raises(
+        NewscoderError, match=r'row \d: "tone" has ".+", which is none of its codes: low, high'
+    ):
+        load_sheets(SHEET, codebook('[variables.tone]\ncodes=["low","high"]\npositive="high"'))
 
 
 def test_label_in_the_sheet_stands_for_its_code(codebook):

@@ -12,11 +12,11 @@ from newscoder.core.eligibility import eligible, in_dependency_order, only_eligi
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import StudyOptions
 from newscoder.core.variable import Variable
-from newscoder.dataset.column_codes import read_variable
 from newscoder.dataset.load_study import as_study
-from newscoder.dataset.pool import pool_sheets
-from newscoder.dataset.sheets import read_sheets
 from newscoder.files.codebook import codebook_text, parse_codebook
+from newscoder.sheets.importing import read_records
+from newscoder.sheets.sources import open_codes
+from newscoder.study.settling import settle
 
 EVERYTHING = """
 [variables.frames]
@@ -126,8 +126,8 @@ def test_a_later_sheet_is_read_by_the_models_variables_without_the_codebook():
     later = table("id,text,frames,tone/a,One,arms;school,hostile/b,Two,race,3/c,Three,school,1")
     study = as_study(later, None, None, StudyOptions(), known=variables).recoded(variables)
     assert study.targets.tolist() == [[1, 0, 1, 1], [0, 1, 0, -1], [1, 0, 0, 0]]
-    pool = pool_sheets(read_sheets([later], StudyOptions()))
-    assert [read_variable(pool, v).positions.tolist() for v in variables[2:]] == [[1, 0, 0], [1, 1, 0]]
+    records = read_records(open_codes(later, StudyOptions()), variables)
+    assert settle(records, variables).codes.tolist() == study.targets.tolist()
 
 
 def test_numbers_of_a_scale_are_one_code_however_they_are_typed():
@@ -151,7 +151,7 @@ def test_numbers_of_a_scale_are_one_code_however_they_are_typed():
         ("[variables.v]\nrecode={1.1=1}", '"1.1" = 1'),
         ("[variables.v]\nrecode={2=1, 3=2}", 'both gives the code "2"'),
         ('[variables.v]\nmultiple=true\nlevel="ordinal"', "cannot be ordinal"),
-        ('[variables.w]\nlevel="interval"', "the sheet has x, y"),
+        ('[variables.w]\nlevel="interval"', "has .x., which is no number"),
         ('[variables.w]\nlevel="interval"\ncodes=["x"]', "no number"),
         ('[variables.v]\ncodes=[0,1]\nexamples={2="A."}', 'no code "2"'),
     ],

@@ -1,26 +1,17 @@
 """Corrections, decisions, and machines among the coders."""
 
 import json
-from datetime import datetime
 
 import pandas as pd
 import pytest
 from sheet_support import codes, names, table
 from support import load_sheets
 
-from newscoder.core.coding import Coding, latest
-from newscoder.dataset.codings import read_codings
-from newscoder.files.codebook import parse_codebook
-
 
 def test_a_correction_replaces_its_coders_answer_and_a_blank_does_not():
     study = load_sheets(table("id,coder,v,w/a,x,0,1/a,x,0,1/a,X,1,/b,x,0,0/b,y,1,0/b,x,1,0"))
     assert (codes(study), codes(study, 1)) == ({"a": "1", "b": "1"}, {"a": "1", "b": "0"})
     assert study.codings.positions["v"].tolist() == [[1, 1]]
-
-
-def test_rows_that_name_no_coder_keep_their_majority():
-    assert codes(load_sheets(table("id,v/a,1/a,1/a,0/b,1/b,0"))) == {"a": "1", "b": "0"}
 
 
 @pytest.mark.parametrize("machine", ["model", "Machine", "llm:gemma2", "GPT-4o"])
@@ -67,21 +58,3 @@ def test_languages_called_ja_and_da_stay_apart():
 def test_yes_in_another_language_is_the_positive_code(cells):
     sheet = pd.DataFrame({"id": list("abc"), "v": cells.split()})
     assert load_sheets(sheet).variables[0].positive == cells.split()[0]
-
-
-def test_the_latest_answer_counts_and_a_blank_withdraws_it():
-    early, late = datetime(2024, 1, 1), datetime(2024, 1, 2)
-    kept = [Coding("a", "v", "0", "anna", is_machine=True), Coding("a", "v", "1", "anna", time=late)]
-    withdrawn = [Coding("b", "v", "", "ben", time=late), Coding("b", "v", "1", "ben", time=early)]
-    assert latest([*kept, Coding("A", "v", "0", "Anna", time=early), *withdrawn]) == kept
-
-
-def test_sheets_yield_codings_in_the_codebooks_spelling():
-    sheet = table("id,coder,v,f,comment,sample_draw/a,anna,0,,,/a,anna,1.0,Y;x,hm,pilot/a,model,0,NA,,")
-    book = parse_codebook('[variables.v]\n[variables.f]\nmultiple=true\ncodes=["x","y"]', "The codebook")
-    assert set(read_codings(sheet, book)) == {
-        Coding("a", "v", "1", "anna", draw="pilot"),
-        Coding("a", "f", "y; x", "anna", draw="pilot"),
-        Coding("a", "comment", "hm", "anna", draw="pilot"),
-        Coding("a", "v", "0", "model", is_machine=True),
-    }

@@ -8,9 +8,9 @@ from sheet_support import codes, table
 
 import newscoder
 from newscoder.core.variable import Variable
-from newscoder.dataset.study import SharedItems
 from newscoder.files.codebook import parse_codebook
 from newscoder.intercoder.diagnosis import find_causes
+from newscoder.study.settling import SharedItems
 
 CODERS = ("anna", "ben", "cem")
 

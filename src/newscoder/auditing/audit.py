@@ -19,12 +19,13 @@ from newscoder.core.errors import NewscoderError, count
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import track
 from newscoder.dataset.load_study import CodebookLike, load_corpus, study_settings
-from newscoder.dataset.sheets import expanded, read_sheets
 from newscoder.dataset.study import Study, Summary
+from newscoder.files import study_folder
 from newscoder.files.codebook import write_codebook
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table
+from newscoder.sheets.sources import expanded, read_sheets
 from newscoder.text.words import stop_words
 
 PAGE, CODEBOOK = "audit.html", "codebook.toml"
@@ -61,9 +62,13 @@ def audit(
     book, settings = study_settings(codebook, reading, [*listed(codes), *listed(source)])
     given = listed(codes) or list(book.sheets)
     tables = list(expanded(given)) or _tables(source, settings)
-    sheets = read_sheets(tables, settings, skip=settings.skip_unreadable and not given) if tables else []
+    sheets = read_sheets(
+        [one for one in tables if not study_folder.is_study(one)],
+        settings,
+        skip=settings.skip_unreadable and not given,
+    )
     try:
-        study = load_corpus(source, codes, codebook, reading)
+        study = load_corpus(source, codes, codebook, reading, doubts=[])
     except NewscoderError as error:
         if not (sheets or settings.variables or settings.where):
             study = _texts_alone(source, settings)
@@ -79,7 +84,7 @@ def audit(
         *items.without_partner(study),
         *code_checks.blank_rows(study),
         *structure.conditions(study),
-        *structure.several_codes(study),
+        *structure.doubts(study),
         *code_checks.typos(study),
         *code_checks.codings(study),
         *items.poor_texts(study, [text.length for text in counts], language),
@@ -101,7 +106,11 @@ def audit(
 
 def _tables(source: Sources, settings: StudyOptions) -> list[Path | pd.DataFrame]:
     files = expanded(listed(source), [Path(settings.metadata)] if settings.metadata else [])
-    return [one for one in files if isinstance(one, pd.DataFrame) or is_table(one)]
+    return list(filter(_is_table, files))
+
+
+def _is_table(source: Path | pd.DataFrame) -> bool:
+    return isinstance(source, pd.DataFrame) or is_table(source)
 
 
 def _text_ids(source: Sources, sheets: Sequence[Source], settings: StudyOptions) -> set[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from newscoder.auditing.result import Problem
+from newscoder.auditing.structure import listing_several
 from newscoder.core.codes import as_number
 from newscoder.core.errors import count, some
 from newscoder.core.variable import MIN_EXAMPLES, MISSING, NOT_CODED, Variable, code_key
@@ -38,7 +39,7 @@ def _as_typed(study: Study) -> Iterator[tuple[Variable, dict[str, np.ndarray]]]:
     for variable, column in zip(study.variables, study.targets.T, strict=True):
         if variable.choice_of:
             choices.setdefault(variable.choice_of, {})[variable.choice_codes[0]] = column == 1
-        elif variable.name not in study.summary.multiple:
+        elif variable.name not in listing_several(study):
             yield variable, {code: column == position for position, code in enumerate(variable.codes)}
     for name, rows in choices.items():
         yield Variable(name, tuple(rows), missing=MISSING, multiple=True), rows

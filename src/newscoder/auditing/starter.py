@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from newscoder.auditing.structure import listing_several
 from newscoder.core.api import given
 from newscoder.core.codebook import Codebook
 from newscoder.core.options import StudyOptions
@@ -22,13 +23,14 @@ def starter(study: Study, book: Codebook, settings: StudyOptions, sheets: Sequen
     general, written = settings.missing or MISSING, {column_key(v.name): v for v in book.variables}
     variables: dict[str, Variable] = {}
     for variable in study.variables:
-        name = variable.choice_of or variable.name
+        name = variable.choice_of or variable.group_of or variable.name
         entry = written.get(column_key(name))
-        if entry and (entry.multiple or entry.recode):
+        if entry and (entry.multiple or entry.recode or entry.groups):
             variable = entry
         own = tuple(gap for gap in variable.missing if gap not in general)
         variables[name] = replace(variable, missing=own)
-    for name in study.summary.multiple:
+    variables |= {v.name: written.get(column_key(v.name), v) for v in study.marked_variables}
+    for name in listing_several(study):
         plain = variables.get(name, Variable(name, ()))
         variables[name] = replace(plain, codes=(), positive=None, multiple=True)
     kept = {key: value for key, value in given(settings).items() if key not in ("variables", "exclude")}

@@ -9,6 +9,7 @@ from newscoder.core.eligibility import eligible, implied_condition
 from newscoder.core.errors import count, some
 from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.study import Study
+from newscoder.sheets.variables import LISTS_CODES, ONLY_TICKS
 
 
 def _implied_conditions(study: Study) -> dict[str, str]:
@@ -62,13 +63,27 @@ def conditions(study: Study) -> Iterator[Problem]:
         )
 
 
-def several_codes(study: Study) -> Iterator[Problem]:
-    for name in study.summary.multiple:
+def listing_several(study: Study) -> list[str]:
+    """Name the columns whose cells seem to list several codes, though the codebook does not say so."""
+    taken = [doubt.variable for doubt in study.summary.doubts if doubt.kind == "multiple"]
+    return [*taken, *(name for name, reason in study.summary.left_out.items() if reason == LISTS_CODES)]
+
+
+def doubts(study: Study) -> Iterator[Problem]:
+    for name in listing_several(study):
         yield Problem(
             "multiple",
             f"{name} seems to hold several codes in one cell.",
-            "If so, the codebook should say multiple = true, as the one that audit writes does. Each code is "
-            "then a variable of its own. Else each combination counts as another code.",
+            "If so, the codebook must say multiple = true, as the one that audit writes does. Each code is "
+            "then a variable of its own.",
             (),
             [name],
         )
+    for name, reason in study.summary.left_out.items():
+        if reason == ONLY_TICKS:
+            advice = f'If a blank means "no", write blank = 0 under [variables.{name}] in the codebook.'
+            yield Problem("blank", f"{name} has only ticks and blanks.", advice, (), [name])
+    for doubt in study.summary.doubts:
+        if doubt.kind != "multiple":
+            advice = f"Other commands refuse the sheet until then. {doubt.hint}".strip()
+            yield Problem(doubt.kind, doubt.cause, advice, (), [doubt.variable] if doubt.variable else [])

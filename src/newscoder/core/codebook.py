@@ -127,9 +127,10 @@ def _choices(variable: Variable) -> list[Variable]:
     for code in variable.codes:
         label = variable.code_labels.get(code, "")
         others = [old for old, new in variable.recode.items() if code_key(new) == code_key(code)]
+        name, identity = f"{variable.name}_{code}", f"{variable.identity}_{variable.code_id(code)}"
         choices.append(
             Variable(
-                f"{variable.name}_{code}",
+                name,
                 ("0", "1"),
                 positive="1",
                 label=f"{variable.label or variable.name}: {label or code}",
@@ -139,7 +140,10 @@ def _choices(variable: Variable) -> list[Variable]:
                 examples={"1": variable.examples[code]} if code in variable.examples else {},
                 choice_of=variable.name,
                 choice_codes=tuple(dict.fromkeys(filter(None, [code, label, *others]))),
+                id="" if identity == name else identity,
                 closed=True,
+                blank="0" if variable.blank == "none" else variable.blank,
+                uncodable=variable.uncodable,
             )
         )
     return choices

@@ -1,12 +1,9 @@
 """One answer of one coder, and whose answers count."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from newscoder.core.document import id_key
-from newscoder.core.sheet import column_key
 from newscoder.core.variable import code_key
 
 FINAL = "final"
@@ -34,12 +31,3 @@ class Coding:
 def names_a_machine(coder: str) -> bool:
     """A sheet says so by a coder called `model`, `machine` or `llm:NAME`."""
     return bool(_MACHINE.fullmatch(code_key(coder)))
-
-
-def latest(codings: Iterable[Coding]) -> list[Coding]:
-    """Keep each coder's last answer: by time, and else by order. One without a time is the older."""
-    answers = {
-        (id_key(each.item), column_key(each.variable), code_key(each.coder), each.is_machine): each
-        for each in sorted(codings, key=lambda each: each.time.timestamp() if each.time else -float("inf"))
-    }
-    return [each for each in answers.values() if each.code.strip()]

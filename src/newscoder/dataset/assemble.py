@@ -7,36 +7,50 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from newscoder.core.codebook import Codebook
 from newscoder.core.document import RESERVED_COLUMNS, Document, id_key
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import StudyOptions
-from newscoder.core.sheet import ColumnNotes, column_key, find_column
+from newscoder.core.sheet import ColumnNotes, column_key
 from newscoder.core.variable import Variable
 from newscoder.dataset.conditions import locate, meeting
 from newscoder.dataset.groups import resolve_groups
-from newscoder.dataset.machine_codes import COMMENTS
-from newscoder.dataset.pool import Pool, or_else
 from newscoder.dataset.study import Study, Summary
 from newscoder.dataset.summary import describe
-from newscoder.dataset.tally import tally
-from newscoder.dataset.variables import claimed_columns, undeclared_multiple, variable_columns
-from newscoder.dataset.votes import Votes
+from newscoder.sheets.ambiguity import Doubt, check_coders
+from newscoder.sheets.importing import read_records
+from newscoder.sheets.pool import Pool
+from newscoder.sheets.variables import choose_variables, claimed_columns
+from newscoder.study.marks import settle_marks
+from newscoder.study.records import Records
+from newscoder.study.roles import Role, for_agreement
+from newscoder.study.settling import Settled, settle
 
 
 def assemble(
     pool: Pool,
     documents: Mapping[str, Document],
-    codebook: Codebook,
-    options: StudyOptions,
     *,
+    role: Role = for_agreement,
     uncoded: Sequence[str] = (),
     needs_texts: bool = True,
     known: Sequence[Variable] = (),
-) -> Study:
-    """`documents` are by their ids' keys, and `uncoded` are the ids of the texts that no sheet has."""
-    claimed = claimed_columns([*options.variables, *(v.name for v in (*codebook.variables, *known))])
-    table = pool.inherited(_beside_metadata(pool, documents))
+    doubts: list[Doubt] | None = None,
+) -> tuple[Study, Settled]:
+    """Give the study, and the coders' answers from which its codes were settled.
+
+    Args:
+        pool: The opened sources, with the codebook and the options that they are read by.
+        documents: By their ids' keys.
+        role: Chooses among the rounds of a study's folder.
+        uncoded: The ids of the texts that no source has.
+        needs_texts: Leave out the items that have none.
+        known: A model's variables, which say how to read a column of which the codebook says nothing.
+        doubts: Takes what can be read in two ways, which is otherwise refused.
+    """
+    codebook, options = pool.codebook, pool.options
+    claimed = claimed_columns(options.variables, [*codebook.variables, *known])
+    table = pool.inherited(_beside_metadata(pool, documents, claimed))
+    among = among_all = role(pool.records)
     if options.date_column and "date" not in table:
         locate(pool.name, options.date_column, table.columns, StudyOptions())
     texts = [documents[key].text if key in documents else "" for key in pool.keys] if needs_texts else None
@@ -45,10 +59,11 @@ def assemble(
         header = locate(pool.name, options.group_column or "group", table.columns, options)
         pool = replace(pool, notes={**pool.notes, header: ColumnNotes(no_variable="it names the group")})
         # Rows that are left out below still link others.
-        groups = resolve_groups(table["id"].tolist(), or_else(table, header, "group"), uncoded)
+        labels = table[header].fillna(table.get("group", "")).fillna("")
+        groups = resolve_groups(table["id"].tolist(), labels.tolist(), uncoded)
         table["group"] = [groups[key] for key in pool.keys]
 
-    ids = dict(compress(zip(pool.keys, table["id"], strict=True), meets))
+    ids = dict(compress(zip(pool.keys, table["id"], strict=True), meets & among))
     textless = tuple(name.strip() for key, name in ids.items() if key not in documents)
     empty = {key: d.id for key, d in documents.items() if key in ids and needs_texts and not d.text.strip()}
     keys = [key for key in documents if key in ids and key not in empty]
@@ -58,42 +73,60 @@ def assemble(
             "Check the ids, --where and --text-column.",
         )
     kept = meets & pd.Index(pool.keys).isin(keys)
-    pool, table = pool.keep(kept), table.loc[kept]
+    pool, table, among = pool.keep(kept), table.loc[kept], among[kept]
 
-    columns, left_out = variable_columns(pool, codebook, options, known)
-    votes = Votes.of(pool, keys, [documents[key].id.strip() for key in keys])
-    settled = tally(columns, votes, _comments(pool))
-    coded = {column_key(name) for v in settled.variables for name in (v.name, v.choice_of)}
+    chosen, left_out = choose_variables(pool, codebook, options, known)
+    texts_at_hand = {key: document for key, document in documents.items() if document.text.strip()}
+    records = read_records(pool, chosen, texts_at_hand, doubts)
+    categories = [variable for variable in chosen if not variable.is_marked]
+    settled = settle(records, categories, among, [documents[key].id.strip() for key in keys])
+    marked = settle_marks(records, settled=settled)
+    shared = settled.shared_items()
+    check_coders(settled, shared)
+    ties = {v.name: int(tied.sum()) for v, tied in zip(settled.variables, settled.tied.T, strict=True)}
+    ties |= {str(name): int(tied.sum()) for name, tied in marked.tied.items()}
+    coded = {column_key(name) for v in chosen for name in (v.name, v.choice_of)} - {"date"}
     study = Study(
-        _with_metadata([documents[key] for key in keys], table, coded),
+        _with_metadata([documents[key] for key in keys], table[among], coded),
         settled.variables,
-        settled.targets,
+        settled.codes,
         Summary(
             left_out=left_out,
             texts_without_codes=tuple(uncoded),
             codes_without_text=textless,
             empty_texts=tuple(empty.values()),
-            ties=settled.ties,
-            repeats=votes.repeats,
-            violations=settled.violations,
-            multiple=undeclared_multiple(pool, settled.variables, left_out),
+            ties={name: number for name, number in ties.items() if number},
+            repeats=settled.ballots.repeats if pool.has_cells.any() else (),
+            violations={
+                variable.name: settled.ids_where(wrong)
+                for variable, wrong in zip(settled.variables, settled.violations.T, strict=True)
+                if wrong.any()
+            },
+            doubts=doubts or (),
         ),
-        settled.shared,
-        _weights(replace(pool, rows=table), keys),
-        settled.machine_targets,
+        shared,
+        _weights(records, among, keys),
+        settled.machine_codes,
+        marked_variables=marked.variables,
+        marks=marked.marks,
+        read=marked.read,
     )
     roles = [
-        role
-        for role in RESERVED_COLUMNS
-        if (role in table and role not in coded) or (role == "text" and needs_texts)
+        name
+        for name in RESERVED_COLUMNS
+        if (name in table and name not in coded) or (name == "text" and needs_texts)
     ]
-    lines = tuple(describe(study, roles, options, int((~meets).sum())))
-    return replace(study, summary=replace(study.summary, lines=lines))
+    lines = tuple(describe(study, roles, options, int((among_all & ~meets).sum())))
+    return replace(study, summary=replace(study.summary, lines=lines)), settled
 
 
-def _beside_metadata(pool: Pool, documents: Mapping[str, Document]) -> pd.DataFrame:
+def _beside_metadata(
+    pool: Pool, documents: Mapping[str, Document], claimed: Mapping[str, str]
+) -> pd.DataFrame:
     """Give the sheets' rows with their documents' columns. No variable is read from this table."""
     columns = {name: cells.tolist() for name, cells in pool.rows.items()}
+    if "date" in claimed:  # an event's date is not its article's
+        columns.pop("date", None)
     spelling = {column_key(name): name for name in columns}
     keys = pool.keys
     for row, key in enumerate(keys):
@@ -119,12 +152,7 @@ def _with_metadata(documents: Sequence[Document], table: pd.DataFrame, variables
     ]
 
 
-def _comments(pool: Pool) -> list[str]:
-    column = next(filter(None, (find_column(name, pool.rows.columns) for name in COMMENTS)), None)
-    return pool.rows[column].fillna("").tolist() if column else []
-
-
-def _weights(pool: Pool, keys: Sequence[str]) -> np.ndarray | None:
+def _weights(records: Records, among: np.ndarray, keys: Sequence[str]) -> np.ndarray | None:
     """An item without a weight counts like the average one. At 1, the sampled items would drown it."""
-    weights = pd.Series(pool.weights(), pool.keys).groupby(level=0).first()[keys]
+    weights = records.readings["weight"][among].groupby(records.keys[among]).first()[keys]
     return weights.fillna(weights.mean()).to_numpy() if weights.notna().any() else None

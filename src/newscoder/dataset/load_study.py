@@ -1,6 +1,6 @@
 """Read texts and coding sheets, and join them into a study."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -21,14 +21,17 @@ from newscoder.core.variable import Variable, code_key
 from newscoder.dataset import texts
 from newscoder.dataset.assemble import assemble
 from newscoder.dataset.conditions import WORDS, parse_condition
-from newscoder.dataset.pool import Pool, pool_sheets, with_coders
-from newscoder.dataset.sheets import expanded, read_sheets
 from newscoder.dataset.study import Study
 from newscoder.dataset.summary import by_reason
 from newscoder.files import study_folder
 from newscoder.files.codebook import read_codebook
 from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table, read_table
+from newscoder.sheets.ambiguity import Doubt
+from newscoder.sheets.pool import Pool
+from newscoder.sheets.sources import expanded, open_codes
+from newscoder.study import roles
+from newscoder.study.settling import Settled
 
 CodebookLike = str | Path | Codebook | None
 Joined = tuple[Pool, dict[str, Document], list[str]]
@@ -37,7 +40,12 @@ Joined = tuple[Pool, dict[str, Document], list[str]]
 
 @public
 def load_study(
-    source: Sources, codes: Sources | None = None, codebook: CodebookLike = None, *, options: StudyOptions
+    source: Sources,
+    codes: Sources | None = None,
+    codebook: CodebookLike = None,
+    *,
+    marks: Sources | None = None,
+    options: StudyOptions,
 ) -> Study:
     """Join texts with their human codes, to look at them or to pass them to `train` or `compare`.
 
@@ -45,12 +53,13 @@ def load_study(
         source: The texts: a path, a glob, a DataFrame, or a list of them.
         codes: The coding sheets, likewise. Without them, the codes are columns of `source`.
         codebook: A TOML file, or the name of a shipped one. The options override its `[study]` table.
+        marks: Tables of marks, or other tools' exports of marked passages.
 
     Example:
         >>> study = newscoder.load_study("articles/", codes=["anna.xlsx", "ben.xlsx"], where="copy!=1")
         >>> study.to_frame()
     """
-    return as_study(source, codes, codebook, options)
+    return as_study(source, codes, codebook, options, marks=marks)
 
 
 def as_study(
@@ -59,16 +68,16 @@ def as_study(
     codebook: CodebookLike,
     options: StudyOptions,
     known: Sequence[Variable] = (),
+    marks: Sources | None = None,
 ) -> Study:
     """Take a study as it is, or load one. Settings for reading must not pass unnoticed when none is read.
 
     `known` are a model's variables, whose `recode`, `multiple` and `only_if` then hold for the sheets.
     """
     if not isinstance(study, Study):
-        # A study's folder keeps its validation sample apart: it is scored on, and never trained on.
-        purposes = study_folder.VALIDATION if known else study_folder.NOT_VALIDATION
-        return _with_variables(load_corpus(study, codes, codebook, options, known, purposes))
-    given = {"codes": codes, "codebook": codebook, **api.given(options)}
+        role = roles.for_validation if known else roles.for_training
+        return _with_variables(load_corpus(study, codes, codebook, options, known, role=role, marks=marks))
+    given = {"codes": codes, "marks": listed(marks) or None, "codebook": codebook, **api.given(options)}
     if unused := [name for name, value in given.items() if value is not None]:
         raise NewscoderError(f"The study is loaded already. Give {some(unused)} to load_study.")
     return study
@@ -80,29 +89,61 @@ def load_corpus(
     codebook: CodebookLike = None,
     options: StudyOptions | None = None,
     known: Sequence[Variable] = (),
-    purposes: Collection[str] = study_folder.ALL_PURPOSES,
+    *,
+    role: roles.Role = roles.for_agreement,
+    marks: Sources | None = None,
+    doubts: list[Doubt] | None = None,
 ) -> Study:
     """Load a study as `load_study` does, even one in which no column is a variable."""
     book, settings = study_settings(codebook, options or StudyOptions(), [*listed(codes), *listed(source)])
     ignore = [Path(path) for path in (codebook, settings.metadata) if isinstance(path, str | Path)]
+    ignore += [Path(path).expanduser() for path in listed(marks) if not isinstance(path, pd.DataFrame)]
     if sheets := listed(codes) or list(book.sheets):
-        pool, documents, uncoded = _join(source, sheets, settings, ignore, purposes)
+        pool, documents, uncoded = _join(source, sheets, listed(marks), settings, book, ignore)
     else:
-        pool, documents, uncoded = _split(listed(source), settings, ignore, purposes)
-    pool, settings = _fitted(pool, book, settings)
-    study = assemble(pool, documents, book, settings, uncoded=uncoded, known=known)
+        pool, documents, uncoded = _split(listed(source), listed(marks), settings, book, ignore)
+    _check_coded(pool, role, [*sheets, *listed(source)])
+    study, _ = assemble(_fitted(pool), documents, role=role, uncoded=uncoded, known=known, doubts=doubts)
     call = api.current_call()
     return replace(study, files_read=tuple(call.files_read) if call else ())
 
 
-def pooled(sheets: Sources, book: Codebook, options: StudyOptions) -> tuple[Pool, StudyOptions]:
-    """Give the sheets as one table, and the options that apply to it."""
-    return _fitted(pool_sheets(read_sheets(expanded(listed(sheets) or book.sheets), options)), book, options)
+def load_codes(
+    sheets: Sources | None,
+    codebook: CodebookLike,
+    options: StudyOptions,
+    marks: Sources | None = None,
+    source: Sequence[Source] = (),
+) -> tuple[Study, Settled, Pool]:
+    """Load the codes of items whether or not they have a text, in the sheets or in `source`."""
+    book, settings = study_settings(codebook, options, listed(sheets))
+    given = listed(sheets) or list(book.sheets)
 
+    def all_texts() -> Iterator[Document]:
+        return documents_of(list(source), settings, source_files(given))
 
-def study_of_pool(pool: Pool, book: Codebook, options: StudyOptions) -> Study:
+    pool = open_codes(given, settings, book, marks=marks, texts=all_texts)
+    _check_coded(pool, roles.for_agreement, given)
     documents, _ = texts.gather((Document(name, "") for name in pool.rows["id"]), set(pool.keys))
-    return _with_variables(assemble(pool, documents, book, options, needs_texts=False))
+    found = {id_key(document.id): document for _, document in texts.own_texts(pool)}
+    if source:
+        if not (from_source := texts.gather(all_texts(), documents)[0]):
+            warn("The source has no text for any id of the sheets, so the disagreements are shown without.")
+        found |= from_source
+    documents |= {key: replace(document, id=documents[key].id) for key, document in found.items()}
+    study, settled = assemble(_fitted(pool), documents, needs_texts=False)
+    return _with_variables(study), settled, pool
+
+
+def _check_coded(pool: Pool, role: roles.Role, sources: Sequence[Source]) -> None:
+    if role(pool.records).any():
+        return
+    if not (folder := study_folder.first_study(sources)):
+        raise NewscoderError("There is no sheet of codes. Give a table, such as a CSV or Excel file.")
+    rounds = {roles.for_validation: " in a round for validation", roles.for_training: " to train on"}
+    raise NewscoderError(
+        f"The study {folder} has no codes yet{rounds.get(role, '')}.", f"Code some: newscoder open {folder}"
+    )
 
 
 def study_settings(
@@ -124,25 +165,29 @@ def study_settings(
 def _join(
     source: Sources,
     sheet_sources: Sequence[Source],
+    marks: Sequence[Source],
     options: StudyOptions,
+    book: Codebook,
     ignore: list[Path],
-    purposes: Collection[str],
 ) -> Joined:
     """Look up the texts of sheets that are given apart."""
-    sheets = read_sheets(expanded(sheet_sources), options, purposes=purposes)
-    pool, samples = pool_sheets(sheets), []
+
+    def all_texts() -> Iterator[Document]:
+        return documents_of(source, options, ignore + source_files(sheet_sources))
+
+    pool, samples = open_codes(sheet_sources, options, book, marks=marks, texts=all_texts), []
     wanted = set(pool.keys)
 
     def plain_documents() -> Iterator[Document]:
         """A filled sample among the sources is one more sheet."""
-        for document in documents_of(source, options, ignore + source_files(sheet_sources)):
+        for document in all_texts():
             if document.meta.get("sample_purpose") and id_key(document.id) not in wanted:
                 samples.append({"id": document.id, "text": document.text, **document.meta})
             else:
                 yield document
 
     found, uncoded = texts.gather(plain_documents(), wanted)
-    if not found and not pool.is_sample:
+    if len(pool.rows) and not found and not pool.is_sample:
         raise NewscoderError(
             f"The texts and {pool.name} have no id in common. The texts have {some(uncoded) or 'none'}, "
             f"and the sheet has {some(pool.rows['id'].unique())}.",
@@ -150,13 +195,17 @@ def _join(
         )
     if samples:
         frame = pd.DataFrame(samples, index=range(2, len(samples) + 2), dtype=object).fillna("")
-        pool = pool_sheets([*sheets, Sheet("the sample", frame)])
+        pool = pool.with_sheet(Sheet("the sample", frame), "codes")
     documents = texts.with_own_texts(found, pool)
     return pool, documents, [name for name in uncoded if id_key(name) not in documents]
 
 
 def _split(
-    sources: Sequence[Source], options: StudyOptions, ignore: list[Path], purposes: Collection[str]
+    sources: Sequence[Source],
+    marks: Sequence[Source],
+    options: StudyOptions,
+    book: Codebook,
+    ignore: list[Path],
 ) -> Joined:
     """Read sources whose tables hold the codes too."""
     files = list(expanded(sources, ignore))
@@ -164,21 +213,27 @@ def _split(
     others = [one for one in files if isinstance(one, Path) and not _has_codes(one)]
     if not tables and len(others) == 1 and _is_saved_as_text(others[0], options):
         tables, others = [others[0]], []
+    if not tables and marks:
+        return _join(sources, [], marks, options, book, ignore)
     if not tables and others and all(path.suffix.lower() == ".zip" for path in others):  # doccano's download
         tables, others = list(others), []
     if not tables:
         raise NewscoderError(f"{some(sources)} holds no table with codes.", "Give the sheet with --codes.")
-    sheets = read_sheets(tables, options, options.skip_unreadable, purposes)
-    frames = [sheet.frame for sheet in sheets if "text" in sheet.frame]
-    if not frames and not others:
+
+    def all_texts() -> Iterator[Document]:
+        return documents_of(sources, options, ignore)
+
+    pool = open_codes(
+        tables, options, book, marks=marks, texts=all_texts, skip_unreadable=options.skip_unreadable
+    )
+    if len(pool.rows) and "text" not in pool.rows and not others:
         wanted = options.text_column or "text"
         raise NewscoderError(
-            f'{sheets[0].name} has no column "{wanted}". {suggest(wanted, sheets[0].frame.columns)}',
+            f'{pool.sheet_of_row[0]} has no column "{wanted}". {suggest(wanted, pool.rows.columns)}',
             "Name the column of texts with --text-column, or give this sheet with --codes beside the texts.",
         )
-    pool = pool_sheets(sheets)
     texts.check_one_text_each(pool)
-    rows = [frame.loc[[bool(id_key(name)) for name in frame["id"]], ["id", "text"]] for frame in frames]
+    rows = [pool.rows[["id", "text"]].dropna().reset_index(drop=True)] if "text" in pool.rows else []
     documents = documents_of([*rows, *others], replace(options, text_column=None))
     return pool, *texts.gather(documents, set(pool.keys))
 
@@ -194,16 +249,19 @@ def _is_saved_as_text(path: Path, options: StudyOptions) -> bool:
     return False
 
 
-def _fitted(pool: Pool, book: Codebook, options: StudyOptions) -> tuple[Pool, StudyOptions]:
-    options = _for_a_sample(pool, book, options) if pool.is_sample else options
-    pool = with_coders(pool, options.coder_column) if options.coder_column else pool
-    present = {code_key(name) for coder in set(pool.coders) for name in (coder, PurePath(coder).stem)}
+def _fitted(pool: Pool) -> Pool:
+    options = _for_a_sample(pool, pool.codebook, pool.options) if pool.is_sample else pool.options
+    column = options.coder_column
+    if column and pool.has_cells.any() and not find_column(column, pool.rows.columns):
+        raise NewscoderError(f'{pool.name} has no column "{column}". {suggest(column, pool.rows.columns)}')
+    coders = pool.records.readings["coder"].unique()
+    present = {code_key(name) for coder in coders for name in (coder, PurePath(coder).stem)}
     if not pool.is_sample and (absent := [name for name in options.coders if code_key(name) not in present]):
         raise NewscoderError(
             f'{pool.name} has no column of the coder "{absent[0]}", such as "VARIABLE_{absent[0]}". '
             f"Its columns are {some(pool.rows.columns, 12)}."
         )
-    return pool, options
+    return replace(pool, options=options)
 
 
 def _for_a_sample(pool: Pool, book: Codebook, options: StudyOptions) -> StudyOptions:
@@ -225,12 +283,7 @@ def _for_a_sample(pool: Pool, book: Codebook, options: StudyOptions) -> StudyOpt
 
 
 def _with_variables(study: Study) -> Study:
-    if multiple := study.summary.multiple:
-        warn(
-            f"{some(multiple)} seems to hold several codes in one cell, and each combination counts as "
-            "another code. For a variable of each code, write multiple = true in the codebook."
-        )
-    if not study.variables:
+    if not (study.variables or study.marked_variables):
         reasons = " ".join(by_reason(study.summary.left_out)) or "There are only texts and their metadata."
         raise NewscoderError(
             f"No column holds codes. {reasons}", "Give the sheet with --codes, or name a column with -v."

@@ -16,9 +16,9 @@ from newscoder.core.run import remark, warn
 from newscoder.core.sheet import ColumnNotes, Sheet, find_column
 from newscoder.core.training_set import CodedSentences
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.dataset.column_codes import read_codes
 from newscoder.dataset.study import Study
 from newscoder.files.tables import read_sheet
+from newscoder.sheets.cells import read_codes
 from newscoder.text.text import Text
 from newscoder.text.words import words
 
@@ -69,7 +69,9 @@ def _targets(sheet: Sheet, variables: Sequence[Variable]) -> np.ndarray:
             absent.append(variable.name)
             continue
         notes = sheet.notes.get(column, ColumnNotes())
-        targets[:, place] = read_codes(sheet.frame[column], variable, notes, variable.missing).positions
+        targets[:, place] = read_codes(sheet.frame[column], variable, notes, variable.missing).by_row(
+            len(targets)
+        )
         if len(unknown := np.flatnonzero(targets[:, place] >= len(variable.codes))):
             row = sheet.frame.index[unknown[0]]
             raise NewscoderError(

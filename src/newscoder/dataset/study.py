@@ -15,6 +15,10 @@ from newscoder.core.eligibility import only_eligible
 from newscoder.core.errors import NewscoderError, count, some, suggest
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable, code_key
+from newscoder.sheets.ambiguity import Doubt
+from newscoder.study.marks import MARK_COLUMNS
+from newscoder.study.records import new_spellings
+from newscoder.study.settling import SharedItems
 
 
 @dataclass(frozen=True)
@@ -33,22 +37,8 @@ class Summary:
     """Ids that one coder entered more than once."""
     violations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By variable, the ids at which a coder gave a code although its `only_if` was not met."""
-    multiple: tuple[str, ...] = ()
-    """Columns whose cells seem to list several codes, though the codebook does not say so."""
-
-
-@dataclass(frozen=True)
-class SharedItems:
-    """Each coder's own codes, for the items that several coded. The coder `final` is not among them."""
-
-    ids: tuple[str, ...]
-    coders: tuple[str, ...]
-    positions: Mapping[str, np.ndarray]
-    """By variable, items x coders: the position of the code given, or `NOT_CODED`."""
-    decisions: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """By variable, the position of each item's code by `final`."""
-    comments: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By id and coder."""
+    doubts: Sequence[Doubt] = ()
+    """What can be read in two ways. Only `audit` goes on where there is any."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +46,7 @@ class Study:
     documents: Sequence[Document]
     """Those with a text and a row of codes. Their metadata holds the sheets' other columns too."""
     variables: Sequence[Variable]
+    """Those with one code for each item."""
     targets: np.ndarray
     """Documents x variables: the position of the human code in `Variable.codes`, or `NOT_CODED`."""
     summary: Summary = field(default_factory=Summary)
@@ -65,6 +56,12 @@ class Study:
     machine_targets: np.ndarray | None = None
     """Like `targets`, for the codes that a machine gave. They may teach, but never give a score."""
     files_read: tuple[Path, ...] = ()
+    marked_variables: Sequence[Variable] = ()
+    """Passages, numbers, dates, places and free text, and all that is asked for each event."""
+    marks: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MARK_COLUMNS))
+    """People's settled marks for those, and the passages that justify codes."""
+    read: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Documents x marked variables: whether people read it for that. Then no mark means "nothing here"."""
 
     @property
     def texts(self) -> list[str]:
@@ -82,9 +79,8 @@ class Study:
         )
 
     def __repr__(self) -> str:
-        return (
-            f"<Study of {count(len(self.documents), 'item')}: {some((v.name for v in self.variables), 12)}>"
-        )
+        names = [variable.name for variable in (*self.variables, *self.marked_variables)]
+        return f"<Study of {count(len(self.documents), 'item')}: {some(names, 12)}>"
 
     def _repr_html_(self) -> str:
         rows = [
@@ -117,16 +113,16 @@ class Study:
         return [document.meta.get(key, "") for document in self.documents]
 
     def counterpart(self, variable: Variable) -> Variable | None:
-        """Find the study's own variable of that name, whose codes may differ."""
-        return next(
-            (own for own in self.variables if column_key(own.name) == column_key(variable.name)), None
-        )
+        """Find the study's variable of that identity or name, whose codes may differ."""
+        same = [own for own in self.variables if own.identity == variable.identity]
+        named = [own for own in self.variables if column_key(own.name) == column_key(variable.name)]
+        return next(iter(same + named), None)
 
     def codes_in_use(self, variable: Variable) -> list[str]:
         """Give the codes that people used, each as `variable` would have it."""
         if not (own := self.counterpart(variable)):
             return []
-        meant = meant_codes(own.codes, variable)
+        meant = _meant(own, variable)
         spelling = {code_key(code): code for code in (*own.codes, *variable.recode.values(), *variable.codes)}
         used = (meant[code] for code, n in zip(own.codes, self.counts(own), strict=True) if n)
         return [spelling.get(key, key) for key in dict.fromkeys(used)]
@@ -139,9 +135,7 @@ class Study:
             for column, variable in enumerate(variables):
                 if own := self.counterpart(variable):
                     position = {code_key(code): place for place, code in enumerate(variable.codes)}
-                    places = [
-                        position.get(key, NOT_CODED) for key in meant_codes(own.codes, variable).values()
-                    ]
+                    places = [position.get(key, NOT_CODED) for key in _meant(own, variable).values()]
                     targets[:, column] = np.array([*places, NOT_CODED])[codes[:, self.variables.index(own)]]
             return only_eligible(variables, targets, unknown=True)
 
@@ -149,9 +143,12 @@ class Study:
 
     def take(self, rows: np.ndarray) -> Self:
         """Keep the documents at these positions."""
+        documents = [self.documents[row] for row in rows]
         return self._with_codes(
             lambda codes: codes[rows],
-            documents=[self.documents[row] for row in rows],
+            documents=documents,
+            marks=self.marks[self.marks["id"].isin([document.id for document in documents])],
+            read=self.read.iloc[rows] if len(self.read) else self.read,
             weights=None if self.weights is None else self.weights[rows],
         )
 
@@ -162,3 +159,10 @@ class Study:
     def _with_codes(self, change: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Self:
         machines = None if self.machine_targets is None else change(self.machine_targets)
         return replace(self, targets=change(self.targets), machine_targets=machines, **changes)
+
+
+def _meant(ours: Variable, theirs: Variable) -> dict[str, str]:
+    """Give the key of what each of our codes is among theirs, which may be from before a renumbering."""
+    spelled = [new_spellings(ours, theirs).get(code, code) for code in ours.codes]
+    meant = meant_codes(spelled, theirs)
+    return {code: meant[spelling] for code, spelling in zip(ours.codes, spelled, strict=True)}

@@ -19,8 +19,9 @@ def by_reason(left_out: Mapping[str, str]) -> Iterator[str]:
 
 def describe(study: Study, roles: list[str], options: StudyOptions, filtered: int) -> Iterator[str]:
     summary = study.summary
-    names = some((variable.name for variable in study.variables), 12) or "none"
-    yield f"{count(len(study.documents), 'item')} and {count(len(study.variables), 'variable')}: {names}."
+    names = [variable.name for variable in (*study.variables, *study.marked_variables)]
+    items, variables = count(len(study.documents), "item"), count(len(names), "variable")
+    yield f"{items} and {variables}: {some(names, 12) or 'none'}."
     headers = {role: getattr(options, f"{role}_column", None) for role in roles}
     taken = ", ".join(f"{header} as {role}" if header else role for role, header in headers.items())
     yield f"Columns with a fixed role: {taken}."

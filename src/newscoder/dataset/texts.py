@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError
-from newscoder.dataset.pool import Pool
+from newscoder.sheets.pool import Pool
 
 _CUT_OFF_TEXT = 10_000
 """Spreadsheets and SPSS cut long texts off, though none before this many letters and digits."""

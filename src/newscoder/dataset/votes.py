@@ -11,7 +11,7 @@ import pandas as pd
 from newscoder.core.coding import FINAL
 from newscoder.core.variable import NOT_CODED, code_key
 from newscoder.dataset.pool import Pool
-from newscoder.dataset.study import SharedItems
+from newscoder.study.settling import SharedItems
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,10 @@ from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import collecting_warnings, track, warn
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.dataset.load_study import CodebookLike, pooled, study_of_pool, study_settings
-from newscoder.dataset.pool import Pool
-from newscoder.dataset.reshaping import likely_coders
-from newscoder.dataset.study import SharedItems, Study
-from newscoder.dataset.texts import gather, own_texts
+from newscoder.dataset.load_study import CodebookLike, load_codes
+from newscoder.dataset.study import Study
 from newscoder.files.output import check_output, replacing, replacing_folder, write_sidecar
-from newscoder.files.sources import Sources, documents_of, listed, source_files
+from newscoder.files.sources import Sources
 from newscoder.files.tables import check_table_path, is_table, write_table
 from newscoder.intercoder.diagnosis import break_down, find_causes
 from newscoder.intercoder.methods import methods_paragraph
@@ -27,7 +24,10 @@ from newscoder.intercoder.options import AgreementOptions
 from newscoder.intercoder.page import agreement_page
 from newscoder.intercoder.result import CoderAgreement, VariableAgreement
 from newscoder.intercoder.settling import settling_table, write_settling_table
+from newscoder.sheets.pool import Pool
+from newscoder.sheets.reshaping import likely_coders
 from newscoder.stats.agreement import coder_agreement, disagreements, paired
+from newscoder.study.settling import SharedItems
 
 PAGE, TO_SETTLE = "agreement.html", "disagreements.xlsx"
 _MARKER = "agreement.csv"
@@ -60,13 +60,11 @@ def agreement(
     if path:
         check_output(path, options.force, None if is_table(path) else _MARKER)
     with collecting_warnings() as warnings:
-        book, reading = study_settings(codebook, reading, listed(sheets))
-        pool, reading = pooled(sheets, book, reading)
-        study = study_of_pool(pool, book, reading)
+        study, _, pool = load_codes(sheets, codebook, reading, source=options.source)
         result = compare_coders(study, study.codings or _refuse(study, pool), options.seed)
     result = replace(result, warnings=warnings)
     if path:
-        _write(result, path, _documents(study, pool, sheets, options, reading), book.notes)
+        _write(result, path, {id_key(each.id): each for each in study.documents}, pool.codebook.notes)
     return result
 
 
@@ -108,30 +106,12 @@ def _refuse(study: Study, pool: Pool) -> NoReturn:
         hint = "To compare a model with people, use: newscoder evaluate"
     elif study.summary.repeats:
         cause += f" Some ids have several rows ({some(study.summary.repeats)})."
-    elif pool.is_final.any():
+    elif pool.records.is_final.any():
         cause += ' The codes of "final" are decisions, and do not count.'
-    elif len(set(pool.coders)) == 1 and (names := likely_coders(pool.rows.columns)):
+    elif pool.records.readings["coder"].nunique() == 1 and (names := likely_coders(pool.rows.columns)):
         flags = " ".join(f"--coder {name}" for name in names[:9])
         hint += f" If each coder has columns of their own, add {flags}."
     raise NewscoderError(cause, hint)
-
-
-def _documents(
-    study: Study, pool: Pool, sheets: Sources, options: AgreementOptions, reading: StudyOptions
-) -> dict[str, Document]:
-    """Give the study's items their texts, from `source` or else from the sheets."""
-    documents = {id_key(document.id): document for document in study.documents}
-    found = {id_key(document.id): document for _, document in own_texts(pool)}
-    if options.source:
-        given = gather(documents_of(list(options.source), reading, source_files(sheets)), documents)[0]
-        if not given:
-            warn("The source has no text for any id of the sheets, so the disagreements are shown without.")
-        found |= given
-    for key in documents.keys() & found.keys():
-        documents[key] = Document(
-            documents[key].id, found[key].text, {**documents[key].meta, **found[key].meta}
-        )
-    return documents
 
 
 def _write(

@@ -12,9 +12,9 @@ from newscoder.core.errors import count, some
 from newscoder.core.scores import RELIABLE_ALPHA
 from newscoder.core.variable import NOT_CODED, Variable
 from newscoder.core.wording import figure, percent
-from newscoder.dataset.study import SharedItems
-from newscoder.dataset.tally import unshared_codes
+from newscoder.sheets.ambiguity import unshared_codes
 from newscoder.stats.disagreement import alpha, coincidences, dissent, merged_table, outlier_chances
+from newscoder.study.settling import SharedItems
 
 _FALSE_ALARMS = 0.06
 """The most often that one of several equally good coders is named. One variable needs all of this."""

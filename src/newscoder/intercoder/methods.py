@@ -7,8 +7,8 @@ import numpy as np
 from newscoder.core.errors import count, some
 from newscoder.core.variable import NOT_CODED
 from newscoder.core.wording import figure
-from newscoder.dataset.study import SharedItems
 from newscoder.intercoder.result import VariableAgreement
+from newscoder.study.settling import SharedItems
 from newscoder.version import __version__
 
 _MOST_LISTED = 10

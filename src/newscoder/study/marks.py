@@ -18,7 +18,7 @@ from newscoder.core.eligibility import condition_of, eligible, parent_of
 from newscoder.core.variable import NOT_CODED, Variable, code_key
 from newscoder.study.pairing import Event, Mark, agree, pair_events, pair_marks
 from newscoder.study.records import NO_PASSAGE, Records, stacked
-from newscoder.study.settling import Settled, settle
+from newscoder.study.settling import Settled, settle, ticks_of
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ def settle_marks(
     for together in [*([v] for v in variables if v.per == "item"), *filter(None, [of_events])]:
         answers = coders_marks(settled, together)
         for variable in together:  # the settled code must meet the condition too
-            ruled_out = ~_eligible(variable, settled, settled.codes)[answers["item"]]
+            ruled_out = ~is_eligible(variable, settled, settled.codes)[answers["item"]]
             answers = answers[~(ruled_out & (answers["variable"] == variable.name))]
         answers, ties = _settled(answers, together)
         for variable in together:
@@ -70,7 +70,7 @@ def coders_marks(settled: Settled, variables: Sequence[Variable]) -> pd.DataFram
     ballots, parts = settled.ballots, []
     for variable in variables:
         rows = ballots.answers(variable.name)
-        rows = rows[_eligible(variable, settled, settled.votes)[rows["ballot"]]]
+        rows = rows[is_eligible(variable, settled, settled.votes)[rows["ballot"]]]
         rows = rows.astype(dict.fromkeys(["variable", "value", "event", "text"], object))
         if variable.recode:
             spelling = {code_key(code): code for code in variable.codes}
@@ -97,7 +97,8 @@ def marks_of(rows: pd.DataFrame) -> Iterator[tuple[int, int, str, str, Mark | No
     return zip(rows.index, rows["ballot"], rows["event"], rows["variable"], marks, strict=True)
 
 
-def _eligible(variable: Variable, settled: Settled, codes: np.ndarray) -> np.ndarray:
+def is_eligible(variable: Variable, settled: Settled, codes: np.ndarray) -> np.ndarray:
+    """Mark the rows of `codes`, be they the items' or the ballots', that do not rule a variable out."""
     written = [each for each in settled.ballots.records.variables if each.multiple and not each.is_marked]
     as_category = Variable(variable.name, (), only_if=variable.only_if)
     return eligible(for_analysis([*written, as_category])[-1], settled.variables, codes, unknown=True)
@@ -225,7 +226,7 @@ def _justifications(settled: Settled) -> pd.DataFrame:
         codes = settled.codes[rows["item"], place]
         stands = (codes != NOT_CODED) & (settled.votes[rows["ballot"], place] == codes)
         if variable.choice_of:
-            ticks = set(map(code_key, variable.choice_codes))
+            ticks = ticks_of(variable, ballots.records.variable(variable.choice_of))
             is_tick = np.array([code_key(value) in ticks for value in rows["value"]], dtype=bool)
             stands &= is_tick | (rows["variable"] == variable.name).to_numpy()
         rows = rows.assign(variable=variable.name, value=np.array([*variable.codes, ""], dtype=object)[codes])
@@ -240,3 +241,6 @@ def _table(parts: Sequence[pd.DataFrame], ids: Sequence[str]) -> pd.DataFrame:
     offsets = {name: rows[name].astype("Int64").mask(rows[name] == NO_PASSAGE) for name in ("start", "end")}
     names = pd.Series(np.array(ids, dtype=object)[rows["item"]], rows.index, dtype=object)
     return rows.assign(id=names, **offsets)[MARK_COLUMNS].reset_index(drop=True)
+
+
+_eligible = is_eligible

@@ -174,7 +174,7 @@ class Records:
         for old in self.variables:
             new = by_identity.get(old.identity) or by_name.get(column_key(old.name), old)
             if new.identity == old.identity or new.identity not in identities:  # else the name was another's
-                changes.append((old.name, new.name, codes := _new_spellings(old, new)))
+                changes.append((old.name, new.name, codes := new_spellings(old, new)))
                 kept.append(_respelled(old, new.name, codes))
         if kept == list(self.variables):
             return self
@@ -186,8 +186,11 @@ class Records:
         return replace(self, variables=tuple(kept), annotations=stacked(parts))
 
 
-def _new_spellings(old: Variable, new: Variable) -> dict[str, str]:
-    """A variable from elsewhere has no identities. If it has the same codes, it means the same by them."""
+def new_spellings(old: Variable, new: Variable) -> dict[str, str]:
+    """Give each code of one version of a variable as another spells it.
+
+    A variable from elsewhere has no identities. If it has the same codes, it means the same by them.
+    """
     is_alike = not new.code_ids and all(
         code in old.codes and new.code_labels.get(code, "") in ("", old.code_labels.get(code))
         for code in new.codes

@@ -4,11 +4,14 @@ Each function marks readings, for the `among` of `settle` and `fingerprint`. A s
 the role that they give it. The rounds of a study's folder have that of their purpose.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from newscoder.study.records import READ, Records
+
+Role = Callable[[Records], np.ndarray]
 
 _PICKED = ("training", "review")
 """The items of such rounds are those that a model doubted."""

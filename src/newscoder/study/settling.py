@@ -198,7 +198,7 @@ def _positions(values: Sequence[str], source: Variable, variable: Variable) -> l
     uncodable = set(map(code_key, source.uncodable))
     codes = [value for value in values if code_key(value) not in uncodable]
     if variable.choice_of and source.multiple:
-        ticks = set(map(code_key, variable.choice_codes))
+        ticks = ticks_of(variable, source)
         found = {code: int(code_key(code) in ticks) for code in codes}
     elif variable.group_of and source.kind == "text":
         found = _groups(codes, variable)
@@ -207,6 +207,16 @@ def _positions(values: Sequence[str], source: Variable, variable: Variable) -> l
         meant = meant_codes(list(filter(None, codes)), variable)
         found = {code: position.get(meant.get(code, ""), NOT_CODED) for code in codes}
     return [found.get(value, _UNCODABLE) for value in values]
+
+
+def ticks_of(choice: Variable, source: Variable | None) -> set[str]:
+    """Give the keys of the codes that make one choice 1. They may have been renumbered since it was made."""
+    if source and source.code_ids:
+        same = [
+            each for each in for_analysis([replace(source, only_if="")]) if each.identity == choice.identity
+        ]
+        return {code_key(code) for each in same for code in each.choice_codes}
+    return set(map(code_key, choice.choice_codes))
 
 
 def _groups(answers: Sequence[str], variable: Variable) -> dict[str, int]:

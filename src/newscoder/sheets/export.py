@@ -1,0 +1,124 @@
+"""Records as sheets and as tables of marks, which `importing` reads back."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from newscoder.core.document import COMMENT, Document, id_key
+from newscoder.core.draw import DRAW, PURPOSE, PURPOSES, WEIGHT, DrawnRow
+from newscoder.core.sheet import column_key
+from newscoder.core.variable import Variable
+from newscoder.sheets.passages import with_position
+from newscoder.study.ballots import Ballots
+from newscoder.study.marks import MARK_COLUMNS
+from newscoder.study.pairing import Mark
+from newscoder.study.records import NO_PASSAGE, Records
+
+
+def codes_sheet(records: Records, among: np.ndarray | None = None) -> pd.DataFrame:
+    """Give a row for each reading `among`, with its text and its coder's last answers that count.
+
+    It has every variable that is asked once for an item, except passages. Those are in `marks_tables`.
+    """
+    among = np.ones(len(records.readings), dtype=bool) if among is None else among
+    ballots, readings = Ballots.of(records, among), records.readings[among]
+    variables = [v for v in records.variables if v.per == "item" and v.kind != "passage"]
+    codes = {}
+    for variable in variables:
+        cells = np.full(len(ballots.item) + 1, "", dtype=object)
+        for by_machine in (True, False):
+            answers = ballots.answers(variable.name, by_machine=by_machine)
+            found = _cells(variable, answers)
+            cells[found.index] = found.to_numpy()
+        codes[variable.name] = cells[ballots.of_reading[among]]
+    taken = {"id", "text", "coder", COMMENT, *(column_key(variable.name) for variable in records.variables)}
+    documents = {id_key(document.id): document for document in records.documents}
+    shown = [_shown(documents.get(key), taken) for key in records.keys[among]]
+    columns = {
+        "id": readings["id"].to_numpy(),
+        **pd.DataFrame(shown, dtype=object).fillna("").to_dict("list"),
+        "coder": readings["coder"].to_numpy(),
+        **codes,
+        COMMENT: readings["comment"].to_numpy(),
+        **_draw_columns(records, readings),
+    }
+    return pd.DataFrame(columns, index=range(2, len(readings) + 2), dtype=object)
+
+
+def _cells(variable: Variable, answers: pd.DataFrame) -> pd.Series:
+    """Give each ballot's cell."""
+    values = answers["value"].astype(object)
+    if variable.is_marked:
+        values = values.where(values != "", answers["text"].astype(object))
+    distinct = pd.DataFrame({"ballot": answers["ballot"], "value": values}).drop_duplicates()
+    filled = distinct[distinct["value"] != ""].set_index("ballot")["value"]
+    if filled.index.has_duplicates:
+        filled = filled.groupby(level=0).agg((" | " if variable.is_marked else "; ").join)
+    nothing = "none" if variable.multiple or variable.is_marked else ""
+    return filled.reindex(distinct["ballot"].unique(), fill_value=nothing)
+
+
+def _shown(document: Document | None, taken: set[str]) -> Mapping[str, str]:
+    if not document:
+        return {}
+    meta = {
+        name: cell
+        for name, cell in document.meta.items()
+        if column_key(name) not in taken and not name.startswith("sample_")
+    }
+    return meta | {"text": document.text}
+
+
+def _draw_columns(records: Records, readings: pd.DataFrame) -> dict[str, list[str]]:
+    rounds = [records.rounds[number] for number in readings["round"]]
+    drawn = zip(rounds, readings["number"], readings["passed_over"], strict=True)
+    columns = {
+        WEIGHT: ["" if np.isnan(weight) else repr(weight) for weight in readings["weight"].tolist()],
+        PURPOSE: [each.purpose if each.purpose in PURPOSES else "" for each in rounds],
+        DRAW: [
+            str(DrawnRow(each.draw, number, ids)) if each.draw and number else ""
+            for each, number, ids in drawn
+        ],
+    }
+    return {name: cells for name, cells in columns.items() if any(cells)}
+
+
+def marks_tables(records: Records, among: np.ndarray | None = None) -> list[pd.DataFrame]:
+    """Give each coder's last marks that count, with the passages that justify codes.
+
+    An id in a table was read for all of its variables, so items that were read for others get a table apart.
+    """
+    ballots = Ballots.of(records, among)
+    parts = []
+    for variable in records.variables:
+        answers = ballots.answers(variable.name)
+        if not variable.is_marked:  # all of its ticks, or the others would read as withdrawn
+            answers = answers[answers["ballot"].isin(answers["ballot"][answers["start"] != NO_PASSAGE])]
+        parts.append(answers.assign(is_marked=variable.is_marked).astype({"variable": object}))
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    if not len(rows):
+        return []
+    read_for = (
+        rows["variable"]
+        .where(rows["is_marked"], "")
+        .groupby(rows["ballot"])
+        .agg(lambda names: "\n".join(sorted(set(names) - {""})))
+    )
+    table = rows.assign(
+        id=np.array(ballots.ids, dtype=object)[ballots.item[rows["ballot"]]],
+        coder=np.array(ballots.coders, dtype=object)[ballots.coder[rows["ballot"]]],
+        **{name: rows[name].astype("Int64").mask(rows[name] == NO_PASSAGE) for name in ("start", "end")},
+    ).sort_values(["ballot", "event", "start"], kind="stable")
+    table = table.astype(dict.fromkeys(["event", "text", "value"], object))
+    groups = table.groupby(read_for[table["ballot"]].to_numpy(), sort=False)
+    return [own[[*MARK_COLUMNS, "coder"]].reset_index(drop=True) for _, own in groups]
+
+
+def cell_of(variable: Variable, marks: Sequence[Mark], text: str = "") -> str:
+    """Spell marks as a coder would in a sheet."""
+    cells = [
+        mark.value or with_position(mark.text, mark.start if variable.kind == "passage" else -1, text)
+        for mark in marks
+    ]
+    return ("; " if variable.kind == "category" else " | ").join(dict.fromkeys(cells))
