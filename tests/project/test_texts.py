@@ -9,8 +9,7 @@ from studies import ITEMS, make_round, make_study
 import newscoder
 from newscoder.core.errors import NewscoderError
 from newscoder.corpus.search import parse_search
-from newscoder.project import removals, search, texts, uploads
-from newscoder.project.freshness import basis
+from newscoder.project import exclusions, removals, search, texts, uploads
 from newscoder.project.search import Filter
 
 ODD = [
@@ -82,11 +81,11 @@ def test_the_same_texts_are_added_once_and_another_text_keeps_apart(project):
 
 def test_a_file_that_is_added_again_corrects_its_dates_and_no_other_file_does(project):
     texts.rename_outlet(project, "Tessaly Newswire", "Tessaly")
-    before, later = basis(project), ITEMS[:3].assign(date=["2001-02-03", "", ITEMS["date"][2]])
+    before, later = texts.fingerprint(project), ITEMS[:3].assign(date=["2001-02-03", "", ITEMS["date"][2]])
     assert uploads.add(project, later, ["another.csv"])["corrected"] == 0
-    assert basis(project) == before
+    assert texts.fingerprint(project) == before
     assert uploads.add(project, later, ["items.jsonl"])["corrected"] == 1
-    assert basis(project) != before
+    assert texts.fingerprint(project) != before
     read = newscoder.read(project.folder)
     assert read["date"][:3].tolist() == ["2001-02-03", *ITEMS["date"][1:3]]
     assert read["source"][0] == "Tessaly"
@@ -102,16 +101,16 @@ def test_merged_outlets_count_as_one_until_that_is_undone(project):
 
 
 def test_an_upload_can_be_erased_until_a_round_draws_from_it(project):
-    wrong = uploads.add(project, pd.DataFrame({"id": ["x"], "text": ["A zebra."]}), ["wrong.csv"])
+    zebra = pd.DataFrame({"id": ["x"], "text": ["A zebra."]})
+    wrong = uploads.add(project, zebra, ["wrong.csv"])
     removals.remove(project, "texts", "By hand", [41])
-    assert (
-        "had excluded 1"
-        in uploads.add(project, pd.DataFrame({"id": ["x"], "text": ["A zebra."]}), ["b"])["warnings"][0]
-    )
-    uploads.erase(project, wrong["id"])
+    again = uploads.add(project, zebra, ["b"])
+    assert "had excluded 1" in again["warnings"][0]
+    for upload in (wrong, again):
+        uploads.erase(project, upload["id"])
     right = uploads.add(project, pd.DataFrame({"id": ["x"], "text": ["A giraffe."]}), ["right.csv"])
     assert [len(search.every(project, Filter(word))) for word in ("zebra", "giraffe")] == [0, 1]
-    assert [step["size"] for step in removals.standing(project, "texts")] == [0]
+    assert [step.texts for step in exclusions.steps(project)] == [0]
     make_round(project, 1, start=40)
     with pytest.raises(NewscoderError, match="can only be excluded"):
         uploads.erase(project, right["id"])

@@ -305,6 +305,13 @@ def delete(project: Project, name: str) -> int:
         if children := [each.name for each in book.variables if parent_of(each, [variable])]:
             raise NewscoderError(f'"{name}" is the condition of {some(children)}. Change that first.')
         _save_variables(project, (v for v in book.variables if v is not variable), f"Deleted {name}")
+        project.run(
+            """UPDATE assignments SET returned = (
+                   SELECT json_group_array(value) FROM json_each(returned) WHERE value != ?)
+               WHERE json_array_length(returned)""",
+            [variable.identity],
+        )
+        project.run("UPDATE assignments SET state = 'done' WHERE state = 'returned' AND returned = '[]'")
         return removals.remove(project, "variable", name, rule={"variable": variable.identity})
 
 

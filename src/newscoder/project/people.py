@@ -7,6 +7,7 @@ from newscoder.core.coding import FINAL, names_a_machine
 from newscoder.core.errors import NewscoderError
 from newscoder.core.variable import code_key
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 
 OWNER, SETTLER = 1, 2
 """The ids of the two rows that every study has. Decisions are kept as codings by the second."""
@@ -43,7 +44,8 @@ def person(project: Project, number: int) -> Person:
 
 def overview(project: Project) -> list[sqlite3.Row]:
     return project.all(
-        """SELECT id, name, (SELECT max(time) FROM links WHERE person_id = people.id) AS linked, done, seen
+        """SELECT id, name, departed, (SELECT max(time) FROM links WHERE person_id = people.id) AS linked,
+                  done, seen
            FROM people LEFT JOIN (
                SELECT person_id, sum(state = 'done') AS done, max(changed) AS seen
                FROM work GROUP BY person_id
@@ -65,13 +67,39 @@ def rename(project: Project, who: Person, name: str) -> None:
         project.run("UPDATE people SET name = ?, key = ? WHERE id = ?", [name, code_key(name), who.id])
 
 
-def _free_name(project: Project, name: str, own: int = 0) -> str:
+def leave(project: Project, who: int) -> None:
+    """Keep a person's codes, and let nothing wait for them.
+
+    What was sent back to them returns to the owner, who can keep those answers or give them to another.
+    """
+    with project.transaction():
+        project.run("UPDATE people SET departed = ? WHERE id = ?", [now(), who])
+        project.run("DELETE FROM round_coders WHERE person_id = ?", [who])
+        project.run(
+            """UPDATE meanings SET reviewed = 0 WHERE variable IN (
+                   SELECT value FROM assignments, json_each(returned) WHERE person_id = ?)""",
+            [who],
+        )
+        project.run(
+            """UPDATE assignments SET returned = '[]', state = CASE
+                   WHEN state = 'returned' AND changed != '' THEN 'done'
+                   WHEN state IN ('open', 'offline', 'returned') THEN 'released' ELSE state END
+               WHERE person_id = ?""",
+            [who],
+        )
+
+
+def come_back(project: Project, who: int) -> None:
+    project.run("UPDATE people SET departed = NULL WHERE id = ?", [who])
+
+
+def _free_name(project: Project, name: str, renamed: int = 0) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME:
         raise NewscoderError(f"Give a name of 1 to {MAX_NAME} characters.")
     if code_key(name) == FINAL or names_a_machine(name):
         raise NewscoderError(f'In coding sheets, "{name}" is no person\'s name. Choose another.')
-    other = project.one("SELECT * FROM people WHERE key = ? AND id != ?", [code_key(name), own])
+    other = project.one("SELECT * FROM people WHERE key = ? AND id != ?", [code_key(name), renamed])
     if other and other["removal_id"]:
         raise NewscoderError(
             f'"{other["name"]}" was deleted from the team. Undo that, or choose another name.'

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from newscoder.project.database import now
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 
 Kind = Literal["texts", "person", "round", "memo", "variable"]
 _TABLES = {"texts": "texts", "person": "people", "round": "rounds", "memo": "memos"}
@@ -27,12 +27,16 @@ def remove(
             [kind, subject, now(), json.dumps(rule) if rule else None],
         )
         if kind in _TABLES:
-            project.run(
-                f"""UPDATE {_TABLES[kind]} SET removal_id = ?
-                    WHERE +removal_id IS NULL AND id IN (SELECT value FROM json_each(?))""",
-                [removal, json.dumps(list(ids))],
-            )
+            extend(project, kind, removal, ids)
     return removal
+
+
+def extend(project: Project, kind: Kind, removal: int, ids: Collection[int]) -> None:
+    project.run(
+        f"""UPDATE {_TABLES[kind]} SET removal_id = ?
+            WHERE +removal_id IS NULL AND id IN (SELECT value FROM json_each(?))""",
+        [removal, json.dumps(list(ids))],
+    )
 
 
 def undo(project: Project, removal: int) -> None:
@@ -43,12 +47,8 @@ def undo(project: Project, removal: int) -> None:
 
 
 def standing(project: Project, kind: Kind) -> list[sqlite3.Row]:
-    """Give the removals that have not been undone, each with its number of texts as `size`."""
-    return project.all(
-        """SELECT *, (SELECT count(*) FROM texts WHERE removal_id = removals.id) AS size
-           FROM removals WHERE kind = ? AND undone IS NULL ORDER BY id""",
-        [kind],
-    )
+    """Give the removals that have not been undone."""
+    return project.all("SELECT * FROM removals WHERE kind = ? AND undone IS NULL ORDER BY id", [kind])
 
 
 def codings_lost(

@@ -221,6 +221,30 @@ def _ask_again(project: Project, variable: Variable, answer: Affected, stand_in:
     )
 
 
+def keep_returned(project: Project, assignment: int) -> None:
+    """Wait no longer for a second look. An answer that the question no longer allows stays for the owner."""
+    version, variables = codebooks.latest_version(project), codebooks.by_identity(codebooks.latest(project))
+    rows = project.all(
+        """SELECT event, variable, cell FROM answers JOIN assignments ON id = assignment_id
+           WHERE id = ? AND variable IN (SELECT value FROM json_each(returned))""",
+        [assignment],
+    )
+    project.run_many(
+        "UPDATE answers SET version = ? WHERE assignment_id = ? AND event = ? AND variable = ?",
+        [
+            (version, assignment, event, identity)
+            for event, identity, cell in rows
+            if identity in variables and decode(variables[identity], cell) is not None
+        ],
+    )
+    project.run(
+        """UPDATE assignments SET returned = '[]', state = CASE
+               WHEN state != 'returned' THEN state WHEN changed = '' THEN 'released' ELSE 'done' END
+           WHERE id = ?""",
+        [assignment],
+    )
+
+
 def pass_over_harmless(project: Project) -> None:
     """A change that affects no answer needs no review."""
     with project.transaction():

@@ -11,12 +11,12 @@ import pandas as pd
 
 import newscoder
 from newscoder.core.document import id_key
-from newscoder.core.draw import PURPOSES, Draw, DrawnRow
+from newscoder.core.draw import PURPOSES, Draw, DrawnRow, outside_of
 from newscoder.core.eligibility import with_parents
 from newscoder.core.errors import NewscoderError, count, some
-from newscoder.project import browsing, codebooks, people, queue
-from newscoder.project.database import now
+from newscoder.project import browsing, codebooks, people, queue, revisions
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 
 MAX_SIZE = 20_000
 
@@ -48,10 +48,16 @@ def check(project: Project, plan: Plan) -> None:
         raise NewscoderError(f"The overlap is a part of the round, so it lies between 0 and {plan.size:,}.")
     if not plan.coders:
         raise NewscoderError("Choose at least one coder.")
-    for coder in plan.coders:
-        people.person(project, coder)
+    _check_coders(project, plan.coders)
     if reason := waits_for(project, plan.purpose):
         raise NewscoderError(reason)
+
+
+def _check_coders(project: Project, coders: Collection[int]) -> None:
+    active = people.active(project)
+    for coder in (people.person(project, number) for number in coders):
+        if coder not in active:
+            raise NewscoderError(f"{coder.name} no longer codes. Give them a new link under Team first.")
 
 
 def waits_for(project: Project, purpose: str) -> str:
@@ -174,6 +180,7 @@ def replace_waiting(project: Project, number: int, picks: Sequence[int]) -> None
 def set_coders(project: Project, number: int, coders: Collection[int]) -> None:
     """Whoever leaves keeps their codes, and gives back the items that they hold."""
     with project.transaction():
+        _check_coders(project, coders)
         project.run("DELETE FROM round_coders WHERE round_id = ?", [number])
         project.run_many(
             "INSERT OR IGNORE INTO round_coders VALUES (?, ?)", [(number, one) for one in coders]
@@ -189,14 +196,25 @@ def set_coders(project: Project, number: int, coders: Collection[int]) -> None:
 def stop_waiting(project: Project, number: int, who: int) -> None:
     """Expect no sheet from a person, and no second look. Their earlier codes stand."""
     with project.transaction():
-        own = "round_id = ? AND person_id = ?"
-        project.run(
-            f"UPDATE assignments SET state = 'released' WHERE {own} AND state = 'offline'", [number, who]
-        )
-        project.run(
-            f"UPDATE assignments SET state = 'done', returned = '[]' WHERE {own} AND state = 'returned'",
-            [number, who],
-        )
+        theirs = "round_id = :round AND person_id = :who"
+        values = {"round": number, "who": who}
+        project.run(f"UPDATE assignments SET state = 'released' WHERE {theirs} AND state = 'offline'", values)
+        for assignment in project.column(
+            f"SELECT id FROM assignments WHERE {theirs} AND returned != '[]'", values
+        ):
+            revisions.keep_returned(project, assignment)
+
+
+def uncovered(project: Project) -> int:
+    """Count the texts that came after the validation samples were drawn. Before the first, there are none."""
+    facts = project.column(
+        """SELECT facts FROM draws JOIN rounds r ON r.id = round_id
+           WHERE purpose = 'validation' AND removal_id IS NULL"""
+    )
+    draws = [Draw.from_dict(json.loads(each)) for each in facts]
+    if not draws or not all(draw.members for draw in draws):
+        return 0
+    return int(outside_of(draws, project.column("SELECT name FROM texts WHERE removal_id IS NULL")).sum())
 
 
 def set_closed(project: Project, number: int, closed: bool) -> None:

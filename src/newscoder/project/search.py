@@ -85,7 +85,9 @@ def page(project: Project, wanted: Filter, after: int = 0) -> Found:
     for text, matches in _judged(project, plan, plan.judge, after):
         if len(ids) == PAGE or (last != after and monotonic() > deadline):
             return Found(ids, None, last, is_indexed=False)
-        ids, last = ids + [text] * matches, text
+        if matches:
+            ids.append(text)
+        last = text
     return Found(ids, None if after else len(ids), None, is_indexed=False)
 
 
@@ -95,10 +97,10 @@ def total(project: Project, wanted: Filter) -> int:
     return int(project.value(f"SELECT count(*) FROM {plan.source}", plan.values))
 
 
-def every(project: Project, wanted: Filter) -> list[int]:
+def every(project: Project, wanted: Filter, after: int = 0) -> list[int]:
     if (plan := _plan(wanted)).judge:
-        return [text for text, matches in _judged(project, plan, plan.judge, 0) if matches]
-    return _candidates(project, plan, 0, -1)
+        return [text for text, matches in _judged(project, plan, plan.judge, after) if matches]
+    return _candidates(project, plan, after, -1)
 
 
 def excerpt(text: str, search: str) -> list[tuple[str, bool]]:
@@ -107,11 +109,11 @@ def excerpt(text: str, search: str) -> list[tuple[str, bool]]:
     places = parse_search(search).places(text) if search.strip() else []
     start = text.rfind(" ", 0, max(places[0][0] - _EXCERPT // 3, 0)) + 1 if places else 0
     end = space if (space := text.find(" ", start + _EXCERPT)) >= 0 else len(text)
-    end, pieces, at = min(end, start + 2 * _EXCERPT), [("…" * bool(start), False)], start
+    end, pieces, at = min(end, start + 2 * _EXCERPT), [("…" if start else "", False)], start
     for first, last in places:
         if at <= first < end:
             pieces += [(text[at:first], False), (text[first : (at := min(last, end))], True)]
-    return [*pieces, (text[at:end] + "…" * (end < len(text)), False)]
+    return [*pieces, (text[at:end] + ("…" if end < len(text) else ""), False)]
 
 
 def _candidates(project: Project, plan: _Plan, after: int, limit: int) -> list[int]:
@@ -185,7 +187,7 @@ def _phrase(words: tuple[str, ...]) -> tuple[str, bool]:
             and not UNSPACED.search(word)
             and (stem == word or len(stem) >= _SHORTEST_STEM)
         ):
-            tokens.append(f'"{stem}"' + "*" * (stem != word))
+            tokens.append(f'"{stem}"' if stem == word else f'"{stem}"*')
     if len(tokens) == len(words):
         return f"({' + '.join(tokens)})", all(re.fullmatch(r"\w+\*?", word) for word in words)
     return f"({' AND '.join(tokens)})" if tokens else "", False

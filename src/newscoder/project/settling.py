@@ -14,8 +14,7 @@ from newscoder.core.variable import Variable
 from newscoder.project import cells, codebooks, questions, queue
 from newscoder.project.people import OWNER, SETTLER
 from newscoder.project.project import Project
-from newscoder.study.marks import _eligible as is_eligible
-from newscoder.study.marks import coders_marks, marks_of
+from newscoder.study.marks import coders_marks, is_eligible, marks_of
 from newscoder.study.pairing import Mark, pair_events, same_answer
 from newscoder.study.settling import Settled, settle
 from newscoder.study.store.cells import StoredMark, spelled

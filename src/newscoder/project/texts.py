@@ -10,16 +10,41 @@ from typing import Any
 import pandas as pd
 
 import newscoder
-from newscoder.core.document import Document
+from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError
 from newscoder.files.study_folder import DOCUMENTS, as_document
-from newscoder.project.database import now
 from newscoder.project.project import Project
-from newscoder.project.uploads import REVISED, renew_digests
+from newscoder.study.identities import text_digest
+from newscoder.study.store.database import now
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE, paragraph_spans
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _CAPTION = 90
+
+
+REVISED = "texts revised"
+
+
+def number_of(project: Project, name: str) -> int:
+    if text := project.value("SELECT id FROM texts WHERE key = ?", [id_key(name)]):
+        return int(text)
+    raise NewscoderError(f'The study has no text "{name}".')
+
+
+def is_excluded(project: Project, text: int) -> bool:
+    return bool(project.value("SELECT removal_id FROM texts WHERE id = ?", [text]))
+
+
+def has_any(project: Project) -> bool:
+    """Excluded texts count too."""
+    return project.one("SELECT 1 FROM texts LIMIT 1") is not None
+
+
+def locate(text: Document, words: str) -> tuple[int, int]:
+    """Find where words first stand in a text, however they are spaced."""
+    if match := re.search(r"\s+".join(map(re.escape, words.split())), text.text):
+        return match.span()
+    raise NewscoderError(f'The text does not have the words "{words[:80]}". Select them in it.')
 
 
 def document(project: Project, text: int) -> Document:
@@ -81,6 +106,17 @@ def summaries(project: Project, ids: Collection[int]) -> list[sqlite3.Row]:
 
 def total(project: Project) -> int:
     return int(project.value("SELECT count(*) FROM texts WHERE removal_id IS NULL"))
+
+
+def renew_digests(project: Project, ids: Collection[int]) -> None:
+    rows = project.all(
+        """SELECT id, name, hash, title, date, source, meta FROM texts JOIN bodies ON text_id = id
+           WHERE id IN (SELECT value FROM json_each(?))""",
+        [json.dumps(list(ids))],
+    )
+    project.run_many(
+        "UPDATE texts SET digest = ? WHERE id = ?", [(text_digest(*row[1:]), row[0]) for row in rows]
+    )
 
 
 def fingerprint(project: Project) -> str:
@@ -146,7 +182,7 @@ def by_month(project: Project, source: str = "") -> dict[str, int]:
     """Count by month, as in 2024-02. The undated texts have an empty key."""
     found = project.pairs(
         f"""SELECT substr(date, 1, 7), count(*) FROM texts INDEXED BY texts_by_source
-            WHERE removal_id IS NULL {"AND source = :source" * bool(source)} GROUP BY 1""",
+            WHERE removal_id IS NULL {"AND source = :source" if source else ""} GROUP BY 1""",
         {"source": source},
     )
     counts = Counter[str]()

@@ -61,7 +61,7 @@ def form(request: Request, project: Study, purpose: str = "pilot", size: int = 0
         size=size or min(50, texts.total(project)),
         most=rounds.MAX_SIZE,
         waits_for={each: rounds.waits_for(project, each) for each in PURPOSES},
-        team=people.team(project),
+        team=people.active(project),
         variables=codebooks.latest(project).variables,
     )
 
@@ -100,7 +100,7 @@ def show(request: Request, project: Study, number: Id) -> Response:
         progress=rounds.progress(project, number),
         efforts=rounds.efforts(project, number),
         coders=rounds.coders_of(project, number),
-        team=people.team(project),
+        team=people.active(project),
         questions=questions.of_round(project, number),
         remarks=len(settling.remarks(project, number)),
     )

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError, count
-from newscoder.project import links, people, practice, removals
+from newscoder.project import links, people, practice, removals, revisions
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import UNENCRYPTED, cookie_name
 from newscoder.web.workbench.frame import Entry, Id, Study, Text, Ticked, Unconfirmed, go, page
@@ -59,7 +59,10 @@ def withdraw(request: Request, project: Study, number: Id) -> Response:
     links.withdraw(project, who.id, but=request.cookies[cookie_name(project)])
     if who.is_owner:
         return go(request, "/team", "Your other links no longer work. This browser stays signed in.")
-    return go(request, "/team", f"The link of {who.name} no longer works. Their codes still count.")
+    people.leave(project, who.id)
+    revisions.pass_over_harmless(project)
+    done = f"The link of {who.name} no longer works. Their codes still count, and no round waits for them."
+    return go(request, "/team", done)
 
 
 @router.post("/{number}/delete")
@@ -87,6 +90,7 @@ def _give_link(request: Request, project: Project, who: people.Person) -> Respon
     """The link is shown once, on the next page, as only its hash is stored."""
     with project.transaction():
         links.withdraw(project, who.id)
+        people.come_back(project, who.id)
         secret = links.new(project, who.id)
     request.app.state.fresh_link = who.name, f"{request.app.state.site.url}/enter/{secret}"
     return go(request, "/team")

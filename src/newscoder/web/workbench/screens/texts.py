@@ -9,8 +9,9 @@ from fastapi.responses import PlainTextResponse
 
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import collecting_warnings
-from newscoder.project import removals, search, texts, uploads
+from newscoder.project import exclusions, memos, removals, search, texts, uploads
 from newscoder.project.project import Project
+from newscoder.study.store.corpus import BY_HAND
 from newscoder.web.workbench.frame import (
     Entry,
     Id,
@@ -33,7 +34,7 @@ Wanted = Annotated[search.Filter, Depends()]
 def browse(
     request: Request, project: Study, wanted: Wanted, after: Annotated[int, Query(ge=0, lt=2**53)] = 0
 ) -> Response:
-    if not project.one("SELECT 1 FROM texts LIMIT 1"):
+    if not texts.has_any(project):
         return files(request, project)
     found, mistake = search.Found([], None, None), ""
     with collecting_warnings() as warnings:
@@ -72,19 +73,20 @@ def counts(request: Request, project: Study, source: str = "") -> Response:
 def rename_outlet(request: Request, project: Study, old: Text = "", new: Text = "") -> Response:
     if not new.strip():
         raise NewscoderError("Give the outlet's new name.")
-    texts.rename_outlet(project, old, new)
+    exclusions.rename_outlet(project, old, new)
     return go(request, "/texts/counts", f"These texts are now from {new}.")
 
 
 @router.post("/outlets/restore")
 def restore_outlets(request: Request, project: Study) -> Response:
-    texts.restore_outlets(project)
+    exclusions.restore_outlets(project)
     return go(request, "/texts/counts", "All outlets have the names that were read from the files.")
 
 
 @router.get("/excluded")
 def excluded(request: Request, project: Study) -> Response:
-    steps = [step for step in removals.standing(project, "texts") if step["size"]]
+    rules = exclusions.rules(project)
+    steps = [step for step in exclusions.steps(project) if step.texts or step.removal in rules]
     return page(request, "text_exclusions.html", steps=steps, total=texts.total(project))
 
 
@@ -96,41 +98,56 @@ def exclude(
     which: Annotated[Literal["matching", "others"], Form()],
     confirmed: Ticked = False,
 ) -> Response:
-    ids = search.every(project, wanted)
-    if which == "others":
-        ids = sorted(set(search.every(project, search.Filter())).difference(ids))
-    reason = f"{'Matching' if which == 'matching' else 'Not matching'}: {wanted.describe()}"
-    return _exclude(request, project, ids, reason, confirmed)
+    rule = exclusions.Rule(wanted, keeps_matches=which == "others")
+    return _exclude(request, project, exclusions.caught(project, rule), rule.reason, confirmed, rule)
 
 
 @router.post("/copies")
 def drop_copies(request: Request, project: Study) -> Response:
-    if ids := texts.copies(project):
-        return _exclude(request, project, ids, "Exact and near copies", confirmed=True)
+    rule = exclusions.Rule(copies=True)
+    if rule in exclusions.rules(project).values():
+        done = f"Excluded {count(exclusions.apply(project), 'more text')}. Copies are dropped as they come."
+        return go(request, "/texts/excluded", done)
+    if ids := exclusions.caught(project, rule):
+        return _exclude(request, project, ids, rule.reason, True, rule)
     return go(request, "/texts/excluded", "No copies were found.")
 
 
 @router.post("/files/{upload}/exclude")
 def exclude_upload(request: Request, project: Study, upload: Id, confirmed: Ticked = False) -> Response:
-    ids = project.column("SELECT id FROM texts WHERE upload_id = ? AND +removal_id IS NULL", [upload])
-    names = uploads.get(project, upload)["files"]
-    return _exclude(request, project, ids, f"The texts of {some(names, 3)}", confirmed)
+    rule, reason = (
+        exclusions.Rule(upload=upload),
+        f"The texts of {some(uploads.get(project, upload)['files'], 3)}",
+    )
+    return _exclude(request, project, exclusions.caught(project, rule), reason, confirmed, rule)
 
 
 @router.get("/{text:int}")
 def show(request: Request, project: Study, text: Id) -> Response:
-    document = texts.document(project, text)
-    is_excluded = project.value("SELECT removal_id FROM texts WHERE id = ?", [text])
-    return page(request, "text.html", number=text, text=texts.for_reading(document), is_excluded=is_excluded)
+    return page(
+        request,
+        "text.html",
+        number=text,
+        text=texts.for_reading(texts.document(project, text)),
+        is_excluded=texts.is_excluded(project, text),
+        memos=memos.listed(project, text=text),
+    )
 
 
 @router.post("/{text:int}/exclude")
 def exclude_one(request: Request, project: Study, text: Id, confirmed: Ticked = False) -> Response:
-    ids = project.column("SELECT id FROM texts WHERE id = ? AND removal_id IS NULL", [text])
-    return _exclude(request, project, ids, f"By hand: {texts.document(project, text).id}", confirmed)
+    ids = [] if texts.is_excluded(project, text) else [text]
+    return _exclude(request, project, ids, f"{BY_HAND}: {texts.document(project, text).id}", confirmed)
 
 
-def _exclude(request: Request, project: Project, ids: list[int], reason: str, confirmed: bool) -> Response:
+def _exclude(
+    request: Request,
+    project: Project,
+    ids: list[int],
+    reason: str,
+    confirmed: bool,
+    rule: exclusions.Rule | None = None,
+) -> Response:
     if not ids:
         raise NewscoderError("This would exclude no text.")
     if not confirmed:
@@ -138,5 +155,5 @@ def _exclude(request: Request, project: Project, ids: list[int], reason: str, co
         cost = f" The {count(lost, 'code')} given to them will no longer count." if lost else ""
         question = f"Exclude {len(ids):,} of {count(texts.total(project), 'text')}?{cost} You can undo this."
         raise Unconfirmed(question, "Exclude")
-    removal = removals.remove(project, "texts", reason, ids)
+    removal = exclusions.exclude(project, reason, ids, rule)
     return go(request, "/texts/excluded", f"Excluded {count(len(ids), 'text')}.", undo=f"/undo/{removal}")

@@ -4,13 +4,10 @@ import re
 from threading import Lock
 from typing import Annotated, Literal
 
-import pandas as pd
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel
 
-import newscoder
 from newscoder.core.errors import NewscoderError, count, some
-from newscoder.core.run import collecting_warnings
 from newscoder.core.wording import without_flags
 from newscoder.project import uploads
 from newscoder.web.workbench.access import MAX_UPLOAD_MB
@@ -26,13 +23,14 @@ SETTINGS = {
     "date_order": "Order of dates",
     "first_date": "First date",
     "language": "Language",
+    "encoding": "Encoding",
     "split_on": "Split at",
     "skip_unreadable": "Leave out unreadable files",
 }
 """The options of `read` that the form has, with their labels."""
 UNITS = {"document": "whole text", "paragraph": "paragraph", "sentence": "sentence"}
 
-_reading = Lock()  # the PDF reader is not safe between threads
+_reading = Lock()  # one upload at a time has the memory
 
 
 class UploadForm(BaseModel):
@@ -45,6 +43,7 @@ class UploadForm(BaseModel):
     date_order: str = ""
     first_date: str = ""
     language: str = ""
+    encoding: str = ""
     split_on: str = ""
     skip_unreadable: bool = False
     confirmed: bool = False
@@ -73,16 +72,18 @@ def add(request: Request, project: Study, form: Annotated[UploadForm, Form()]) -
             "Add them anyway",
         )
     given = {name: value for name in SETTINGS if (value := getattr(form, name))}
-    with _reading, received(form.uploads) as paths, collecting_warnings() as warnings:
+    with _reading, received(form.uploads) as paths:
         try:
-            frame = newscoder.read(paths, unit=form.unit, **given)
+            upload = uploads.add_files(project, paths, form.unit, **given)
         except NewscoderError as error:
-            raise NewscoderError(_in_the_forms_words(str(error))) from error
-        assert isinstance(frame, pd.DataFrame)
-        told = [_in_the_forms_words(without_folder(warning, paths[0].parent)) for warning in warnings]
-        upload = uploads.add(project, frame, [path.name for path in paths], told, form.unit)
-    corrected = f" Corrected {upload['corrected']:,}." * bool(upload["corrected"])
-    done = f"Read {count(len(frame), 'text')}, and added {upload['added']:,}.{corrected}"
+            raise type(error)(_in_the_forms_words(str(error))) from error
+    told = [_in_the_forms_words(without_folder(warning, paths[0].parent)) for warning in upload["warnings"]]
+    uploads.reword_warnings(project, upload["id"], told)
+    done = f"Read {count(upload['found'], 'text')}, and added {upload['added']:,}."
+    if upload["corrected"]:
+        done += f" Corrected {upload['corrected']:,}."
+    if upload["excluded"]:
+        done += f" Your steps of exclusion took {upload['excluded']:,} of the new ones."
     return go(request, "/texts/files", done)
 
 
@@ -100,9 +101,12 @@ def _in_the_forms_words(message: str) -> str:
 def remove(request: Request, project: Study, upload: Id, confirmed: Ticked = False) -> Response:
     found = uploads.get(project, upload)
     names = some(found["files"], 3)
-    if found["added"] and not confirmed:
+    if (lost := uploads.held_alone(project, upload)) and not confirmed:
+        staying = (
+            f" The {found['added'] - lost:,} that other files hold too stay." if lost < found["added"] else ""
+        )
         raise Unconfirmed(
-            f"Remove the {count(found['added'], 'text')} of {names}? No round has drawn them. To have them "
+            f"Remove {count(lost, 'text')} of {names}? No round has drawn them.{staying} To have them "
             "back, add the files again.",
             "Remove",
         )
