@@ -33,7 +33,9 @@ class ReadOptions:
     )
     worksheet: str | None = _reading(None, "The worksheet to read in a workbook.", "NAME")
     split_on: str | None = _reading(
-        None, "Start a new document at each line that matches. A group gives its id.", "REGEX"
+        None,
+        "Start a new document at each line that matches. A group gives its id. none splits nothing.",
+        "REGEX",
     )
     first_date: str | None = _reading(
         None, "The first date, for transcripts whose dates have no year.", "YYYY-MM-DD"

@@ -41,6 +41,13 @@ class Written:
             sentences.append(f"{count(len(self.unreadable), 'file')} could not be read.")
         if steps:
             sentences.append(f"Excluded were {', then '.join(steps)}, which left {self.kept:,}.")
+        if self.duplicates is None:
+            sentences.append("Duplicates were not looked for.")
+        elif not any(step.step == "duplicates" for step in self.exclusions):
+            repeating = f"{count(self.duplicates, 'document')} repeated an earlier text exactly or nearly"
+            sentences.append(
+                f"{repeating}, and stayed in with a mark." if self.duplicates else "None was a duplicate."
+            )
         if self.dates:
             sentences.append("The corpus runs from {} to {}.".format(*self.dates))
         if self.unit != "document":

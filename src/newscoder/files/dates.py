@@ -1,7 +1,7 @@
 """Dates as people and archives spell them, to ISO."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -14,6 +14,14 @@ _TIME = re.compile(
 )
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)")
+_ISO = re.compile(
+    r"""(?:\+0{0,2})?(?P<year>\d{4})(?P<dash>-?)
+    (?:(?P<month>\d\d)(?P=dash)(?P<day>\d\d)|W(?P<week>\d\d)(?:(?P=dash)(?P<weekday>\d))?|(?P<ordinal>\d{3}))
+    (?:[T\ ]\d\d(?::?\d\d){0,2}(?:[.,]\d+)?)?
+    (?:\ ?(?:Z|[+−-]\d\d(?::?\d\d)?))?
+    (?:\[[\w/+-]+\])?(?:/[\dPT][\w:.,+-]*)?  # a zone's name, and the end of an interval""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _LONGEST = 80
 
 _DAY = r"(?<![\d:])(?P<day>\d\d?)(?P<dot>\.)?(?:er|st|nd|rd|th|º|°|:?[ae])?"
@@ -27,11 +35,12 @@ _SPELLED = [
         rf"{_YEAR}\.? (?:m\. )?{_MONTH} {_DAY}(?![\d:])",
         rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월] ?{_DAY} ?[日일]",
         rf"{_DAY} (?i:tháng) (?P<month>\d\d?),? (?:năm )?{_YEAR}",
-        rf"{_YEAR}-(?P<month>\d\d)-{_DAY}(?!\d)",
+        rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]{_DAY}(?!\d)",
         rf"{_DAY}(?<=\.) ?(?P<month>\d\d?)\. ?{_YEAR}",
     )
 ]
 _MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _WIDELY_WRITTEN = 45
 """Of the other languages only longer names count, since many words of three letters are a month somewhere."""
 _AFTER_A_DOT = {"listopada": 10, "lip": 6, "listopad": 0, "lis": 0, "srp": 0}
@@ -74,11 +83,40 @@ def _month_names() -> dict[str, int]:
     return names
 
 
+def is_weekday(word: str) -> bool:
+    return word.casefold().rstrip(".") in _weekday_names()
+
+
+@cache
+def _weekday_names() -> frozenset[str]:
+    """Without the abbreviations, which are other words too: "Sun" is a newspaper."""
+    from dateparser.data import language_order
+
+    languages = (import_module(f"dateparser.data.date_translation_data.{one}").info for one in language_order)
+    names = (name for words in languages for day in _WEEKDAYS.split() for name in words.get(day, ()))
+    return frozenset(name.casefold() for name in names if len(name) > 4 or not name.isascii())
+
+
 def iso_date(text: str, order: str | None = None) -> str | None:
     """Read a date in any language. None if it is incomplete or ambiguous."""
     if len(text) > _LONGEST:
         return None
+    if (iso := _ISO.fullmatch(text.strip())) and (iso["dash"] or "1500" < iso["year"] < "2200"):
+        return _from_iso(iso)
     return _read(" ".join(_TIME.sub(" ", text).split()).strip(" ,."), order)
+
+
+def _from_iso(iso: re.Match[str]) -> str | None:
+    year = int(iso["year"])
+    if iso["month"]:
+        return _date(year, int(iso["month"]), int(iso["day"]))
+    try:
+        if iso["week"]:
+            return date.fromisocalendar(year, int(iso["week"]), int(iso["weekday"] or 1)).isoformat()
+        day = date(year, 1, 1) + timedelta(int(iso["ordinal"]) - 1)
+    except (ValueError, OverflowError):
+        return None
+    return day.isoformat() if day.year == year else None
 
 
 @lru_cache(maxsize=2**16)

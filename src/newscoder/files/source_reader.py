@@ -22,6 +22,8 @@ from newscoder.files.documents.listing import Entry, Opener, file_ids, is_zip, u
 from newscoder.files.tables import is_table, read_table
 from newscoder.files.tables.stream import is_compressed
 
+_CUT_SHORT = re.compile(r"\[\+?\d[\d,]* (?:chars|characters|symbols)\]\s*$|^ONLY AVAILABLE IN .* PLANS$")
+"""As NewsAPI, GNews and NewsData end the texts of their free plans."""
 _UNPACKED_TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
 
 
@@ -137,7 +139,7 @@ class SourceReader:
         return text.casefold() in columns and (identifier.casefold() in columns or "\t" in header)
 
     def _rows(self, table: Path | pd.DataFrame, shown: str) -> Iterator[list[Document]]:
-        has_markup = False
+        has_markup, cut, shortened, total = False, 0, 0, 0
         for frame in read_table(table, self.options):
             if "text" not in frame:
                 wanted = self.options.text_column or "text"
@@ -155,7 +157,15 @@ class SourceReader:
                 from newscoder.files.documents.markup import text_of  # most tables do without lxml
 
                 documents[at], has_markup = replace(documents[at], text=text_of(documents[at].text)), True
+            cut += sum(bool(_CUT_SHORT.search(document.text[-60:])) for document in documents)
+            shortened += sum(document.text.endswith(("...", "…", "[…]", "[...]")) for document in documents)
+            total += len(documents)
             yield documents
+        if cut or (total > 2 and shortened > 0.8 * total):
+            warn(
+                f"{shown} has {count(cut or shortened, 'text')} that the service cut short, by the sign at "
+                "their end. Codes of these say nothing of the whole articles, so get the full texts."
+            )
         if has_markup:
             remark(f"{shown} has texts in HTML. They are read without their tags.")
 

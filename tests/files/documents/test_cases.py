@@ -7,8 +7,8 @@ import pytest
 
 
 def differences(facts, table, warnings):
-    if facts.get("or_warns") and any("--split-on" in warning for warning in warnings):
-        return
+    if facts.get("or_warns"):
+        warnings = [warning for warning in warnings if "--split-on" not in warning]
     first = table.iloc[0]
     found = {"documents": len(table), "titles": table["title"].tolist(), "warns": bool(warnings)}
     found |= {f"first_{column}": first[column] or None for column in ("date", "title", "source")}
@@ -17,12 +17,14 @@ def differences(facts, table, warnings):
         yield f"warns: {warnings}"
     if facts["first_text_contains"] not in first["text"]:
         yield f"the first text is {first['text']}"
-    yield from (f"has {x}" for x in facts["text_never_contains"] if any(x in text for text in table["text"]))
+    yield from (
+        f"has {x}" for x in facts.get("text_never_contains", ()) if any(x in text for text in table["text"])
+    )
 
 
 def test_every_case_of_reading_holds(shared, cli, tmp_path, monkeypatch: pytest.MonkeyPatch):
     faults = {}
-    for expected in sorted((shared / "cases").glob("*/expected.json")):
+    for expected in sorted([*shared.glob("cases/*/expected.json"), *shared.glob("exports/*/expected.json")]):
         facts, out = (
             json.loads(expected.read_text(encoding="utf-8")),
             tmp_path / f"{expected.parent.name}.csv",
@@ -32,5 +34,5 @@ def test_every_case_of_reading_holds(shared, cli, tmp_path, monkeypatch: pytest.
             warnings = cli.json(*facts["arguments"], "--out", out)["warnings"]
             table = pd.read_csv(out, dtype=str, keep_default_na=False)
             faults[expected.parent.name] = list(differences(facts, table, warnings))
-    assert len(faults) >= 20
+    assert len(faults) >= 30
     assert {case: found for case, found in faults.items() if found} == {}

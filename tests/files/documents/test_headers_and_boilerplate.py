@@ -1,7 +1,5 @@
 """Exports whose lines stand in other orders, and what archives leave in a text."""
 
-import re
-
 import pytest
 from made_files import WRITERS, write
 
@@ -200,44 +198,6 @@ def test_other_xml_and_cut_off_xml_are_refused(tmp_path):
         (tmp_path / "a.xml").write_text(content, encoding="utf-8")
         with pytest.raises(NewscoderError, match=message):
             newscoder.read(tmp_path / "a.xml")
-
-
-LONG = " ".join(BODY) + " " + BODY[0]
-
-
-@pytest.mark.parametrize("kind", ["txt", "docx", "html", "pdf"])
-@pytest.mark.parametrize(
-    "item",
-    [
-        ["{day} giugno 2021", "Story {day}", LONG],
-        ["Bote vom {day}.06.2021, Seite 3", "Story {day}", LONG],
-        ["Story {day}", LONG, "Dokumentnummer: 4455660{day}"],
-        ["Story {day}", "{day} June 2021", BODY[0], "© 2021 Paper {day} Ltd"],
-        ["Story {day}", "June {day}, 2021", BODY[0], "=========="],
-    ],
-)
-def test_unknown_layout_is_noticed_and_the_suggested_pattern_splits_it(tmp_path, item, kind, caplog):
-    path = write(tmp_path / f"a.{kind}", [line.format(day=day) for day in (3, 4, 5) for line in item])
-    assert len(newscoder.read(path)) == 1
-    pattern = re.search(r'about 3 articles.*--split-on "(.*)"', caplog.text)[1]
-    texts = newscoder.read(path, split_on=pattern)["text"]
-    assert [("Story 3" in text, "Story 4" in text, "Story 5" in text) for text in texts] == [
-        *((True, False, False), (False, True, False), (False, False, True))
-    ]
-
-
-def test_one_article_with_dates_credits_and_numbers_gets_no_warning(tmp_path, caplog):
-    lines = ["Ferry returns", "Published 8 June 2021", "Updated 9 June 2021", LONG, "© Getty Images", LONG]
-    lines += [
-        "On 3 May 2020 it broke down.",
-        LONG,
-        "© Getty Images",
-        "Call 0800123456",
-        LONG,
-        "Call 0800123456",
-    ]
-    newscoder.read(write(tmp_path / "a.txt", [*lines, "© 2021 Eastport Courier"]))
-    assert not caplog.text
 
 
 def test_second_speaker_within_a_cue_starts_a_paragraph(tmp_path):

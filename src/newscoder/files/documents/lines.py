@@ -12,7 +12,7 @@ from newscoder.files.dates import find_date
 SOFT_HYPHEN = "\xad"
 
 _WIDEST_WRAPPED = 200
-_SENTENCE_END = re.compile(r"""[.!?…:。]["”’'»«“)\]]*$""")
+_SENTENCE_END = re.compile(r"""[.!?…:。！？؟।]["”’'»«“」』)\]]*$""")
 _BROKEN_WORD = re.compile(r"\w[-–]$")
 _WEEKDAY = re.compile(r"(?:[^\s\d]{2,14} (?:den |le |el |il |dia )?)?")
 _FLAG = re.compile(

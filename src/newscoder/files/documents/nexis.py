@@ -1,14 +1,15 @@
 """Nexis Uni and Nexis: title, source, date, fields, "Body", the text, fields, "End of Document"."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 from newscoder.core.document import Document
-from newscoder.core.options import ReadOptions
 from newscoder.files.dates import find_date
 from newscoder.files.documents import nexis_fields as fields
 from newscoder.files.documents.base import cut_off, warn
+from newscoder.files.documents.headlines import Headings, last_heading, one_line
 from newscoder.files.documents.lines import (
     article_text,
     blocks,
@@ -16,6 +17,7 @@ from newscoder.files.documents.lines import (
     is_no_heading,
     is_notice,
     leading_date,
+    spaced,
     tidy,
 )
 
@@ -53,7 +55,7 @@ def is_list(lines: Sequence[str]) -> bool:
     return announced and sum(":" in line for line in opening) > 1 and not _text_start(list(map(tidy, lines)))
 
 
-def split(lines: Sequence[str], options: ReadOptions) -> list[Document]:
+def split(lines: Sequence[str], headings: Headings) -> list[Document]:
     ends = [at for at, line in enumerate(lines) if _END.fullmatch(line)]
     if not ends:
         return []
@@ -69,8 +71,9 @@ def split(lines: Sequence[str], options: ReadOptions) -> list[Document]:
             "Download it again if you did not remove the others."
         )
     records = list(map(_with_date_apart, records))
-    records[0] = _without_cover(records[0])
-    return [_article(record) for record in records if any(record)]
+    records[0] = _without_cover(records[0], headings)
+    uses = Counter(line for record in records for line in set(record[: _date_line(record[:60]) or 0]))
+    return [_article(record, headings, uses) for record in records if any(record)]
 
 
 def _text_start(lines: Sequence[str]) -> int:
@@ -117,18 +120,39 @@ def _with_date_apart(lines: list[str]) -> list[str]:
     return lines
 
 
-def _without_cover(lines: list[str]) -> list[str]:
+def _without_cover(lines: list[str], headings: Headings) -> list[str]:
     """The cover's list starts with "1." and the first title, whatever its language."""
     date = _date_line(lines[: _text_start(lines)]) or 0
+    if title := last_heading(lines, headings, date, 3):
+        return lines[title.start :]
     above = [at for at in range(date) if lines[at] and not is_no_heading(lines[at])]
     listed = next((at for at in above if re.match(r"1\. ?\S", lines[at])), None)
     for at in reversed(above[:-1]):
         if listed is not None and at > listed and lines[at][:30] == lines[listed][2:].strip()[:30]:
             return lines[at:]
-    return lines[above[-2] :] if len(above) > 4 else lines
+    has_cover = listed is not None or len(blocks(lines[at] if at in above else "" for at in range(date))) > 4
+    return lines[above[-2] :] if has_cover and len(above) > 4 else lines
 
 
-def _article(lines: list[str]) -> Document:
+def _title_and_source(above: list[list[str]], headings: Headings, uses: Counter[str]) -> tuple[str, str]:
+    """Go by the type, or else by what other articles have too: a source recurs, and a title does not."""
+    lines = spaced(above)
+    title = last_heading(lines, headings, len(lines), 4)
+    if title and (any(lines[title.stop :]) or len(above) == 1):
+        words, names = one_line(lines[title.start : title.stop]), list(filter(None, lines[title.stop :]))
+    elif len(above) == 1 and len(above[0]) == 1:
+        return ("", above[0][0]) if uses[above[0][0]] > 1 else (above[0][0], "")
+    else:
+        if len(above) == 1:
+            above = [above[0][:-1], above[0][-1:]]
+        ranks = [(uses[block[0]] < 2, len(one_line(block).split()) > 3) for block in above[:-1]]
+        at = ranks.index(max(ranks)) if ranks else 0
+        words, names = one_line(above[at]) if above else "", [block[0] for block in above[at + 1 :]]
+    # A subtitle can stand above the source, and the name of a blog below it.
+    return words, max(names, key=lambda name: (uses[name] > 1, len(name.split()) < 6), default="")
+
+
+def _article(lines: list[str], headings: Headings, uses: Counter[str]) -> Document:
     start = _text_start(lines)
     dated = _date_line(lines[: start or 12])
     start = start or (dated or 0) + 1
@@ -139,10 +163,7 @@ def _article(lines: list[str]) -> Document:
     elif not above:  # the date comes first
         above = blocks("" if is_no_heading(line) else line for line in head[dated + 1 :])
         above = [block for block in above if not fields.label(block[0]) and block[0] not in _BODY]
-    if len(above) == 1 and len(above[0]) > 1:
-        above = [above[0][:-1], above[0][-1:]]
-    title = " ".join(above[0]) if above else ""
-    source = above[1][0] if len(above) > 1 else ""
+    title, source = _title_and_source(above, headings, uses)
     below = (at for at in range(start, len(lines)) if lines[at] in _BELOW or fields.ends_text(lines[at]))
     body = lines[start : next(below, None)]
     opening = next((at for at, line in enumerate(body) if line), 0) + 1

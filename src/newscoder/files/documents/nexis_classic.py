@@ -1,14 +1,15 @@
 """Classic LexisNexis: "1 of 10 DOCUMENTS", source, date, title, FIELDS, the text, FIELDS, copyright."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import dropwhile, pairwise, takewhile
 
 from newscoder.core.document import Document
-from newscoder.core.options import ReadOptions
 from newscoder.files.dates import find_date
 from newscoder.files.documents import nexis_fields as fields
 from newscoder.files.documents.base import cut_off
+from newscoder.files.documents.headlines import Headings
 from newscoder.files.documents.lines import (
     article_text,
     blocks,
@@ -34,7 +35,7 @@ def opens(line: str) -> bool:
     return bool(_OPENING.fullmatch(line))
 
 
-def split(lines: Sequence[str], options: ReadOptions) -> list[Document]:
+def split(lines: Sequence[str], headings: Headings) -> list[Document]:
     starts = [at for at, line in enumerate(lines) if _OPENING.fullmatch(line)]
     records = [_fields_apart(lines[start + 1 : end]) for start, end in pairwise([*starts, len(lines)])]
     labels = [[_label(block) for block in record if not ends_sentence(block[-1])] for record in records]
@@ -44,7 +45,8 @@ def split(lines: Sequence[str], options: ReadOptions) -> list[Document]:
     closed = [any(_ends_text(block) for block in record) for record in records]
     if len(closed) > 1 and all(closed[:-1]) and not closed[-1]:
         raise cut_off(f"article {len(records)} of this Nexis export lacks the fields that close the others")
-    return [_article(record, unknown) for record in records]
+    uses = Counter(block[0] for record in records for block in _at_date(record)[1])
+    return [_article(record, unknown, uses) for record in records]
 
 
 def _fields_apart(lines: Sequence[str]) -> list[list[str]]:
@@ -68,9 +70,11 @@ def _ends_text(block: Sequence[str]) -> bool:
     return bool(_label(block)) and fields.ends_text(block[0])
 
 
-def _article(record: list[Block], unknown: Collection[str]) -> Document:
+def _article(record: list[Block], unknown: Collection[str], uses: Counter[str]) -> Document:
     """Tell each block by what it is, since publishers order them as they like."""
     date, names, rest = _at_date(record)
+    while names[1:] and uses[names[0][0]] == 1 < uses[names[1][0]]:  # a stray line above a known source
+        names.pop(0)
     while rest and (is_no_heading(" ".join(rest[0])) or is_no_heading(rest[0][0]) or lone_date(rest[0][0])):
         rest.pop(0)
     end = next((at for at, block in enumerate(rest) if _ends_text(block)), len(rest))

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import median_low
 
+from newscoder.files.documents.headlines import Headings
 from newscoder.files.documents.lines import SOFT_HYPHEN
 from newscoder.files.documents.margins import PAGE_NUMBER
 from newscoder.files.isolated.pdf_layer import Line
@@ -16,17 +17,34 @@ OpensItem = Callable[[str, str], bool]
 
 _MARGIN = 0.12
 _OUTER_MARGIN = 0.08
-_SMALL = 0.92
+_SMALL, _LARGE = 0.92, 1.12
+_HEADER_LINES = 14
 _NUMBER = re.compile(r"\b\d{1,6}\b")
 _FOOTNOTE = re.compile(r"(?:\d{1,3}|[*†‡]+) ?[^\W\d]")
 _WORD = re.compile(r"[^\W\d]+")
 
 
-def running_text(pages: Sequence[Page], opens_item: OpensItem) -> tuple[list[str], list[str]]:
-    """Give lines, with an empty one between paragraphs and none at a page break, and the heads and feet."""
+@dataclass(frozen=True)
+class RunningText:
+    lines: list[str]
+    """With an empty one between paragraphs, and none at a mere page or column break."""
+    headings: Headings
+    margins: list[str]
+    """The heads and feet that were taken out."""
+
+
+def running_text(
+    pages: Sequence[Page], opens_item: OpensItem, in_header: Callable[[str], bool]
+) -> RunningText:
+    """`in_header` recognises a line that only the first page of an article has."""
     pages = [_without_line_numbers(_upright(page)) for page in pages]
     size = _commonest([line for page in pages for line in page], lambda line: line.size)
-    furniture = _furniture(pages, size, opens_item)
+    openings = [any(in_header(line.text) for line in _downward(page)[:_HEADER_LINES]) for page in pages]
+    furniture = _furniture(pages, size, opens_item, openings)
+    # The headline stands below the page number, or below another head.
+    for above in ({line for line in furniture if PAGE_NUMBER.fullmatch(line.text)}, furniture):
+        rests = [[line for line in page if line not in above] for page in pages]
+        furniture |= _repeated_headlines(rests, size, opens_item, openings)
     text, notes = [], []
     for page in pages:
         kept = [line for line in page if line not in furniture]
@@ -38,7 +56,20 @@ def running_text(pages: Sequence[Page], opens_item: OpensItem) -> tuple[list[str
             else:
                 text += run
     lines = _hyphens_settled([*_in_paragraphs(text), "", *_in_paragraphs(notes)])
-    return lines, [line.text for page in pages for line in page if line in furniture]
+    settled = zip(filter(None, lines), [*text, *notes], strict=True)
+    return RunningText(
+        lines,
+        {words: line.size for words, line in settled if _stands_out(line, size)},
+        [line.text for page in pages for line in page if line in furniture],
+    )
+
+
+def _downward(page: Page) -> Page:
+    return sorted(page, key=lambda line: line.depth)
+
+
+def _stands_out(line: Line, size: float) -> bool:
+    return line.size > _LARGE * size or (line.is_bold and line.size > _SMALL * size)
 
 
 def _commonest(lines: Sequence[Line], trait: Callable[[Line], float]) -> float:
@@ -66,45 +97,97 @@ def _without_line_numbers(page: Page) -> Page:
     return page
 
 
-def _furniture(pages: Sequence[Page], size: float, opens_item: OpensItem) -> set[Line]:
+def _furniture(
+    pages: Sequence[Page], size: float, opens_item: OpensItem, openings: Sequence[bool]
+) -> set[Line]:
     """Peel each page from its top and its bottom, for as long as the lines are heads or feet."""
     votes: Counter[Hashable] = Counter()
-    openings = set()
+    item_starts = set()
     for number, page in enumerate(pages):
         texts = [line.text for line in page]
         on_page: set[Hashable] = set()
         for line, following in zip(page, [*texts[1:], ""], strict=False):
             if line.from_edge >= _MARGIN:
-                votes[line.text] -= 1  # what the text itself keeps saying is no head
-                continue
-            if opens_item(line.text, following):
-                openings.add(line)
+                votes[line.text, line.size] -= 1  # what the text itself keeps saying is no head
+            elif opens_item(line.text, following):
+                item_starts.add(line)
             else:
-                on_page.update(_marks(line.text, number))
+                on_page.update(_marks(line, number))
         votes.update(on_page)
     needed = max(2, len(pages) / 3)  # left and right pages may have different heads
     furniture = set()
     for number, page in enumerate(pages):
-        downward = sorted(page, key=lambda line: line.depth)
+        downward = _downward(page)
         for inward in (downward, downward[::-1]):
             for at, line in enumerate(inward[:4]):
                 gaps = (abs(other.depth - line.depth) for other in inward[at + 1 :])
                 apart = next((gap for gap in gaps if gap > 1), 0) > 1.8 * line.size
-                marks = _marks(line.text, number)
+                marks = _marks(line, number)
                 repeats = any(votes[mark] >= needed for mark in marks if apart or not isinstance(mark, int))
+                if openings[number] and inward is downward and not PAGE_NUMBER.fullmatch(line.text):
+                    # An article's headline can also head its other pages, or open a copy of it.
+                    repeats = repeats and not _stands_out(line, size) and _is_fixed(line, pages, openings)
                 numbered = PAGE_NUMBER.fullmatch(line.text) and (apart or not line.text.isdigit())
-                small = apart and line.size < _SMALL * size and line.from_edge < _OUTER_MARGIN
+                outer = line.from_edge < _OUTER_MARGIN
+                small = outer and apart and line.size < _SMALL * size
+                drawn_first = outer and inward is not downward and line in page[:3] and len(page) > 4
                 if line.from_edge >= _MARGIN or not (
-                    repeats or (line not in openings and (numbered or small))
+                    repeats or (line not in item_starts and (numbered or small or drawn_first))
                 ):
                     break
                 furniture.add(line)
     return furniture
 
 
-def _marks(text: str, page: int) -> Iterator[Hashable]:
+def _is_fixed(line: Line, pages: Sequence[Page], openings: Sequence[bool]) -> bool:
+    """Does it stand at this height on a page that opens no article, or on all of several that do?"""
+    words = _WORD.findall(line.text)
+    found = {True: list[bool](), False: list[bool]()}
+    for page, opens in zip(pages, openings, strict=True):
+        level = (other for other in page if abs(other.depth - line.depth) < 3)
+        found[opens].append(any(_WORD.findall(other.text) == words for other in level))
+    return any(found[False]) or (len(found[True]) > 1 and all(found[True]))
+
+
+def _repeated_headlines(
+    pages: Sequence[Page], size: float, opens_item: OpensItem, openings: Sequence[bool]
+) -> set[Line]:
+    """Find the heads that repeat the current article's headline, on several lines or cut short."""
+    heads: set[Line] = set()
+    header: Page = []
+    for page, opens in zip(map(_downward, pages), openings, strict=True):
+        top = [line for line in page[:3] if line.depth < _MARGIN * line.page_height]
+        if page[1:] and not opens_item(page[0].text, page[1].text):
+            for head in (top[:length] for length in range(len(top), 0, -1)):
+                model = page[len(head) : _HEADER_LINES] if opens else header
+                if all(line.size <= _LARGE * size for line in head) and _repeats(head, model):
+                    heads.update(head)
+                    break
+        first = [line for line in page[:_HEADER_LINES] if line not in heads]
+        if opens or any(line.size > _LARGE * size for line in first[:1]):
+            header = first
+    return heads
+
+
+def _repeats(head: Page, header: Page) -> bool:
+    def letters(lines: Page) -> str:
+        return "".join(sign for line in lines for sign in line.text if sign.isalnum())
+
+    wanted, is_cut = letters(head), head[-1].text.endswith(("...", "…"))
+    runs = (
+        letters(header[start:end])
+        for start in range(min(len(header), 4))
+        for end in range(start + 1, start + 6)
+    )
+    return bool(wanted) and any(
+        run.startswith(wanted) if is_cut or len(wanted) > 60 else run == wanted for run in runs
+    )
+
+
+def _marks(line: Line, page: int) -> Iterator[Hashable]:
     """Give what would be the same on other pages: the text, or a number in it that counts the pages."""
-    yield text
+    text = line.text
+    yield text, line.size
     for found in _NUMBER.finditer(text):
         offset = int(found[0]) - page
         yield text[: found.start()], offset, text[found.end() :]

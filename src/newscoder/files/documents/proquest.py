@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from newscoder.core.document import Document
-from newscoder.core.options import ReadOptions
 from newscoder.files.documents.base import cut_off
+from newscoder.files.documents.headlines import Headings
 from newscoder.files.documents.lines import article_text, blocks, ends_sentence, leading_date
 from newscoder.files.documents.nexis_fields import recurring
 
@@ -39,7 +39,7 @@ _NUMBERING = re.compile(r"Do[ck]umento? \d+ (?:of|von|sur|de) \d+")
 _MISSING = re.compile(r"(?:not available|nicht verfügbar|non disponible|no disponible)\.?", re.IGNORECASE)
 
 
-def split(lines: Sequence[str], options: ReadOptions) -> list[Document]:
+def split(lines: Sequence[str], headings: Headings) -> list[Document]:
     if not any("ProQuest" in line for line in lines):
         return []
     rules = [at for at, line in enumerate(lines) if _RULE.fullmatch(line)]
@@ -91,6 +91,10 @@ def _field(block: Sequence[str]) -> tuple[str, str]:
 def _article(record: list[list[str]]) -> Document:
     record = [block for block in record if not _NUMBERING.fullmatch(block[0])]
     fields = [_field(block) for block in record]
+    first = next((at for at, block in enumerate(record[:5]) if at and _follows_title(block)), 1)
+    title = max(
+        (" ".join(block) for block in record[:first] if not _field(block)[0] or block is record[0]), key=len
+    )
     start = next((at for at, (key, _) in enumerate(fields) if at and key == "text"), len(record))
     end = _text_end(record, start)
     values = {key: value for key, value in fields[1:start] + fields[end:] if key}
@@ -101,7 +105,7 @@ def _article(record: list[list[str]]) -> Document:
                 body += [line, ""]  # ProQuest wraps no line
     info = re.split(r"\[.*?\]|[:;]", values.get("info", ""))
     dates = (leading_date(part.strip(" .")) for part in [values.get("date", ""), *info])
-    meta = {"title": " ".join(record[0]), "date": next(filter(None, dates), "")}
+    meta = {"title": title, "date": next(filter(None, dates), "")}
     meta |= {key: values.get(key, "") for key in ("source", "author", "section")}
     return Document(_id(record), article_text(body), meta)
 

@@ -10,6 +10,9 @@ from newscoder.files.dates import iso_date
 from newscoder.files.documents.base import warn
 from newscoder.files.documents.lines import prose, tidy
 
+NOWHERE = "none"
+"""In place of a pattern: each file is one document."""
+
 
 def pattern(options: ReadOptions) -> re.Pattern[str] | None:
     try:

@@ -1,6 +1,5 @@
 """Saved web pages, and the exports that archives hand out as HTML."""
 
-import re
 import warnings
 from copy import deepcopy
 
@@ -8,34 +7,29 @@ from lxml.html import HtmlElement
 
 from newscoder.core.document import Document
 from newscoder.core.options import ReadOptions
-from newscoder.files.documents import europresse, layouts, markup
+from newscoder.files.documents import europresse, factiva_html, layouts, markup
 from newscoder.files.documents.base import UnreadableError, decoded
-from newscoder.files.documents.factiva import HEADLINE_MARK
 from newscoder.files.documents.lines import prose, tidy
 
 _NAVIGATION = """//body//*[self::nav or self::footer or @role="navigation" or @class="menu" or @class="nav"
     or @id="menu" or @id="nav" or @id="navcontainer" or @id="skip-main"][not(.//article or .//main)]"""
 _NO_ARTICLE = "is a web page without an article. Save it again once its text shows, or print it to PDF."
-_HEADLINE = re.compile(r"[a-z]{2,4}Headline")
+_HEADINGS = "//h1 | //h2 | //h3"
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
     if (page := markup.parse(decoded(data, options))) is None:
         raise UnreadableError(_NO_ARTICLE)
-    if not options.split_on and (articles := europresse.articles(page)):
+    if not options.split_on and (articles := europresse.articles(page) or factiva_html.articles(page)):
         return layouts.as_articles(articles)
     # trafilatura would keep the navigation of a page whose article is short.
     for menu in page.xpath(_NAVIGATION):
         menu.drop_tree()
-    return layouts.split(_lines(deepcopy(page), options), options) or [_article(page, name)]
-
-
-def _lines(root: HtmlElement, options: ReadOptions) -> list[str]:
-    if not options.split_on and root.xpath('//p[contains(@class, "articleParagraph")]'):
-        for element in root.xpath('//*[contains(@class, "Headline")]'):
-            if _HEADLINE.fullmatch(element.get("class")):
-                element.text = HEADLINE_MARK + (element.text or "")
-    return markup.lines_of(root)
+    headings = {tidy(heading.text_content()): 4 - int(heading.tag[1]) for heading in page.xpath(_HEADINGS)}
+    # A publisher's page describes itself for social media. What recurs there are teasers and comments.
+    is_download = not page.xpath('//meta[starts-with(@property, "og:")]')
+    lines = markup.lines_of(deepcopy(page))
+    return layouts.split(lines, options, headings, may_guess=is_download) or [_article(page, name)]
 
 
 def _article(page: HtmlElement, name: str) -> Document:

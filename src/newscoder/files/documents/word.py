@@ -5,7 +5,7 @@ from newscoder.core.errors import count
 from newscoder.core.options import ReadOptions
 from newscoder.files.documents import layouts
 from newscoder.files.documents.base import UnreadableError, cut_off, warn
-from newscoder.files.documents.lines import whole_document
+from newscoder.files.documents.lines import tidy, whole_document
 from newscoder.files.documents.margins import with_margins
 from newscoder.files.isolated import OverLimitError, parsed, word_text
 from newscoder.files.isolated.errors import DamagedError
@@ -31,7 +31,8 @@ def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
     if found.pictures and not found.body.strip():
         raise UnreadableError("holds pictures and no text. Run text recognition (OCR) on it first.")
     lines = found.body.split("\n")
-    if articles := layouts.split(lines, options):
+    headings = {tidy(text): rank for text, rank in found.headings.items() if text.strip()}
+    if articles := layouts.split(lines, options, headings):
         return articles
     if found.large_pictures:
         warn(

@@ -29,8 +29,7 @@ class Line:
     turns: int
     """Quarter turns from upright."""
     is_bold: bool
-    left: float
-    right: float
+    """At its start, middle and end, unlike a line with a search term in it."""
 
     @property
     def from_edge(self) -> float:
@@ -84,10 +83,13 @@ def _lines(page: pypdfium2.PdfPage) -> Iterator[Line]:
             raw.FPDFText_GetCharOrigin(layer, at, x, y)
             return at
 
+        def in_bold(at: int) -> bool:
+            has_font = raw.FPDFText_GetFontInfo(layer, at, font, len(font), None)
+            return bool(has_font) and b"bold" in font.value.lower()
+
         for found in _LINE.finditer(text):
             length = len(found[0].rstrip(f" \t{_HYPHENATED}")) or 1
-            visit(found.start())
-            start = x.value
+            is_bold = in_bold(visit(found.start()))
             # A line is measured in its middle, past any raised mark.
             at = visit(found.start() + len(found[0][: len(found[0].rstrip()) // 2].rstrip(" \t")[:-1]))
             raw.FPDFText_GetMatrix(layer, at, matrix)
@@ -95,8 +97,5 @@ def _lines(page: pypdfium2.PdfPage) -> Iterator[Line]:
             turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
             depth = (top - y.value, x.value - left, y.value - bottom, right - x.value)[turns]
             height = right - left if turns % 2 else top - bottom
-            has_font = raw.FPDFText_GetFontInfo(layer, at, font, len(font), None)
-            is_bold = bool(has_font) and b"bold" in font.value.lower()
-            visit(max(found.start() + length - 1, done))
-            words = found[0].replace(_HYPHENATED, "\xad")
-            yield Line(words, depth, height, round(size, 1), turns, is_bold, start, x.value + size / 2)
+            is_bold = is_bold and in_bold(at) and in_bold(visit(max(found.start() + length - 1, done)))
+            yield Line(found[0].replace(_HYPHENATED, "\xad"), depth, height, round(size, 1), turns, is_bold)

@@ -18,6 +18,7 @@ _SIGNS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
 _SAID_TWICE = ("{*}Fallback", "{*}moveFrom")
 _MARGINS = ("header", "footer", "footnotes", "endnotes")
 _WORD = re.compile(r"\{.*/wordprocessingml/.*main\}")
+_HEADING_STYLE = re.compile(r"^(?:heading|title|titel|titre|kop|t.?tulo|titolo)|berschrift", re.IGNORECASE)
 _QUARTER_PAGE = 595 * 842 / 4
 _POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "px": 0.75}
 _EMU_PER_POINT = 12_700
@@ -25,6 +26,8 @@ _EMU_PER_POINT = 12_700
 
 class WordText(NamedTuple):
     body: str
+    headings: dict[str, float]
+    """The paragraphs in a heading's style, which rank 2, and those in bold, which rank 1."""
     margins: list[str]
     """The text of each header and footer, and of the footnotes and endnotes."""
     pictures: int
@@ -43,7 +46,13 @@ def text(data: bytes) -> Iterator[WordText]:
             raise DamagedError
         areas = list(_picture_areas(root))
         texts = [_text(_part(package, name)) for name in margins]
-        yield WordText(_text(root), texts, len(areas), sum(area >= _QUARTER_PAGE for area in areas))
+        yield WordText(
+            _text(root),
+            dict(_headings(root)),
+            texts,
+            len(areas),
+            sum(area >= _QUARTER_PAGE for area in areas),
+        )
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, RuntimeError, etree.Error):
         raise DamagedError from None
 
@@ -69,6 +78,17 @@ def _text(root: etree._Element) -> str:
     space = root.tag[: root.tag.index("}") + 1]
     signs = {space + name: sign for name, sign in _SIGNS.items()}
     return "".join(signs.get(node.tag) or node.text or "" for node in root.iter(f"{space}t", *signs))
+
+
+def _headings(root: etree._Element) -> Iterator[tuple[str, float]]:
+    for paragraph in root.iter("{*}p"):
+        styles = (value for style in paragraph.iterfind("{*}pPr/{*}pStyle") for value in style.values())
+        if any(map(_HEADING_STYLE.search, styles)):
+            yield _text(paragraph), 2
+        elif runs := [run for run in paragraph.iter("{*}r") if (run.findtext("{*}t") or "").strip()]:
+            bold = (run.find("{*}rPr/{*}b") for run in runs)
+            if all(mark is not None and not {"0", "false"} & {*mark.values()} for mark in bold):
+                yield _text(paragraph), 1
 
 
 def _picture_areas(root: etree._Element) -> Iterator[float]:

@@ -23,8 +23,10 @@ _UNNAMED = re.compile(r"|Unnamed: \d+")  # the second is pandas' name for the fi
 _FRACTIONS = re.compile(f"sample_weight|{FRACTIONS.pattern}", re.IGNORECASE)
 
 _HEADLINES = """headline headlines fields.headline webtitle headline.main schlagzeile überschrift titel titre
-    titolo titular título kop"""
-"""Among them are the keys of the Guardian's and the New York Times's APIs."""
+    titolo titular título kop head"""
+"""Among them are the keys of the Guardian's and the New York Times's APIs, and Swissdox's."""
+OUTLETS = ("source.name", "medium_name")
+"""Where NewsAPI and Swissdox name the source."""
 
 _PLAIN_NUMBERS = re.compile(r"[0-9.e-]*")
 _LOCAL_NUMBER = re.compile(r"(\d*|\d{1,3}(?:([\s.,'])\d{3})+)(?!\2)[.,](\d+(?:E-?\d+)?)")

@@ -1,0 +1,138 @@
+"""Exports of archives that no reader knows. All texts are model-written."""
+
+import re
+
+import pytest
+from made_files import write
+
+import newscoder
+from newscoder.core.run import collecting_warnings
+
+LEAD = "The harbour ferry sailed again on Tuesday, after four months in which the islanders took the bridge."
+LONG = f"{LEAD} Fares will stay the same until the autumn, the mayor said. {LEAD}"
+TITLES = ["Ferry returns to the bay", "Library stays open", "Growers expect an early harvest", "Pier is shut"]
+KINDS = ["txt", "docx", "html", "pdf"]
+
+
+def read(path, **options):
+    with collecting_warnings() as warnings:
+        return newscoder.read(path, **options), " ".join(warnings)
+
+
+def export(item, titles=TITLES, cover=()):
+    lines = (line.format(day=day, title=title) for day, title in enumerate(titles, 3) for line in item)
+    return [*cover, *lines]
+
+
+CONTENTS = ["Downloaded by Ann", *(f"{n}. {t}, Courier, 2021-06-0{n}" for n, t in enumerate(TITLES, 3))]
+LEADERS = ["Contents", *(f"{title} . . . . . . . . {n}" for n, title in enumerate(TITLES, 2))]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("cover", [(), CONTENTS, LEADERS], ids=["bare", "list", "leaders"])
+@pytest.mark.parametrize(
+    "item",
+    [
+        ["{title}", "Courier, {day} June 2021", LONG, "© 2021 Paper {day} Ltd"],
+        ["{title}", "Courier vom 0{day}.06.2021, Seite 3", LONG, "=========="],
+        ["==========", "{title}", "----------", "Courier, 2021-06-0{day}", LONG],
+        ["{title}", "Courier", "June {day}, 2021", LONG],
+        ["{title}", LONG, "Quelle: Courier", "Datum: {day}. Juni 2021", "Nummer: 4455660{day}"],
+        ["Title: {title}", "Source: Courier", "Date: 2021/06/0{day}", LONG],
+    ],
+    ids=range(6),
+)
+def test_lines_that_recur_with_a_date_part_the_articles(tmp_path, item, cover, kind):
+    table, warnings = read(write(tmp_path / f"a.{kind}", export(item, cover=cover)))
+    assert table[["title", "date", "source", "text"]].to_numpy().tolist() == [
+        [title, f"2021-06-0{day}", "Courier", LONG] for day, title in enumerate(TITLES, 3)
+    ]
+    assert "split into 4 articles" in warnings
+
+
+@pytest.mark.parametrize(
+    ("titles", "item", "source"),
+    [
+        (
+            ["渡轮恢复运营", "图书馆延长开放时间", "苹果提前成熟"],
+            [
+                "{title}",
+                "来源：港口日报",
+                "2021年6月{day}日",
+                "港口渡轮在干船坞停留四个月后于周二再次起航。" * 3,
+            ],
+            "港口日报",
+        ),
+        (
+            ["Паром снова ходит", "Библиотека открыта", "Ранний урожай"],
+            [
+                "{title}",
+                "Вестник, {day} июня 2021",
+                "Паром во вторник снова вышел в рейс. " * 4 + "Всё.",
+                "* * *",
+            ],
+            "Вестник",
+        ),
+    ],
+)
+def test_articles_are_found_in_any_script(tmp_path, titles, item, source):
+    table, _ = read(write(tmp_path / "a.txt", export(item, titles)))
+    assert table[["title", "date", "source"]].to_numpy().tolist() == [
+        [title, f"2021-06-0{day}", source] for day, title in enumerate(titles, 3)
+    ]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "item",
+    [
+        ["Bote vom {day}.06.2021, Seite 3", "{title}.", LONG],
+        ["{title}.", LONG, "Dokumentnummer: 4455660{day}"],
+        ["{title}.", LONG, "© 2021 Paper {day} Ltd", "~~~~~"],
+    ],
+    ids=range(3),
+)
+def test_weaker_signs_give_a_warning_whose_pattern_splits_the_file(tmp_path, item, kind):
+    path = write(tmp_path / f"a.{kind}", export(item))
+    table, warnings = read(path)
+    assert len(table) == 1
+    pattern = re.search(r'about 4 articles.*--split-on "(.*)"', warnings)[1]
+    texts = read(path, split_on=pattern)[0]["text"]
+    assert [[title for title in TITLES if title in text] for text in texts] == [[title] for title in TITLES]
+
+
+def test_suggested_pattern_never_cuts_in_the_table_of_contents(tmp_path):
+    item = ["Courier, 2021-06-0{day}", "{title}.", LONG]
+    path = write(tmp_path / "a.txt", export(item, cover=CONTENTS))
+    pattern = re.search(r'about 4 articles.*--split-on "(.*)"', read(path)[1])[1]
+    assert not any(re.search(pattern, line) for line in CONTENTS)
+
+
+@pytest.mark.parametrize("mark", ["记者站电讯", "----", "Ref: {title}"])
+def test_a_hundred_articles_without_dates_are_not_one_in_silence(tmp_path, mark):
+    titles = [f"Story {chr(65 + n % 26)}{chr(97 + n // 26)}" for n in range(100)]
+    _, warnings = read(write(tmp_path / "a.txt", export([mark, LONG], titles)))
+    assert "about 100 articles" in warnings
+
+
+def test_split_on_none_keeps_a_file_whole(tmp_path):
+    path = write(tmp_path / "a.txt", export(["{title}", "June {day}, 2021", LONG, "====="]))
+    table, warnings = read(path, split_on="none")
+    assert (table["id"].tolist(), warnings) == (["a"], "")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            *("Ferry returns", "Published 8 June 2021", "Updated 9 June 2021", LONG, "© Getty Images", LONG),
+            *("On 3 May 2020 it broke down.", LONG, "© Getty Images", "Call 0800123456", LONG),
+            *("Call 0800123456", "© 2021 Eastport Courier"),
+        ],
+        ["A debate", "8 June 2021", *["THE MAYOR:", LONG, "(APPLAUSE)", "MS LEE: Thank you.", LONG] * 30],
+    ],
+    ids=["article", "transcript"],
+)
+def test_one_text_with_lines_that_recur_gets_no_warning(tmp_path, lines):
+    table, warnings = read(write(tmp_path / "a.txt", lines))
+    assert (len(table), warnings) == (1, "")
