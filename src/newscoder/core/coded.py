@@ -23,6 +23,9 @@ class CodedMeta:
     """Under `sentence` and `paragraph`, the rows of one document share its id."""
     rows: int = 0
     variables: tuple[Variable, ...]
+    marked_variables: tuple[Variable, ...] = ()
+    marks_file: str = ""
+    """The table of their marks, as seen from the folder of the coded file."""
     verdicts: Mapping[str, Verdict]
     scores: Mapping[str, Scores] = field(default_factory=dict)
     """What the verdicts rest on."""
