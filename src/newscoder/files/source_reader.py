@@ -112,6 +112,11 @@ class SourceReader:
         return known
 
     def _file(self, entry: Entry, name: str | None, advance: Advance) -> Iterator[list[Document]]:
+        if entry.shown.lower().endswith(".qdpx"):  # as a table, it has a text once for each of its coders
+            with on_disk(entry, self.opener) as path:
+                yield from self._rows(_texts_of_project(path), entry.shown)
+            advance(entry.size)
+            return
         if name is not None:
             with reading(entry.shown), self.opener.open(entry) as file:
                 data = file.read()
@@ -200,6 +205,13 @@ class SourceReader:
             raise NewscoderError("No file could be read. The warnings say why, and what to do.")
         if self.skipped:
             warn(f"Left out {count(self.skipped, 'unreadable file')} in all.")
+
+
+def _texts_of_project(path: Path) -> pd.DataFrame:
+    from newscoder.files.refi import read_project
+
+    rows = [{**each.meta, "id": each.id, "text": each.text} for each in read_project(path).documents]
+    return pd.DataFrame(rows, dtype=object)
 
 
 def _is_html(text: str) -> bool:

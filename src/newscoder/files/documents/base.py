@@ -14,6 +14,7 @@ MAX_CHARACTERS = 5_000_000
 """Of one document: about 800,000 words."""
 MAX_FILE_BYTES = 250_000_000
 """Of one file of running text, which is read whole. Tables are streamed, and have no such limit."""
+MAX_TAGS = 3_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 """Of one ZIP file with all that it holds."""
 
@@ -59,6 +60,12 @@ def reading(file: str) -> Iterator[None]:
 
 def cut_off(sign: str) -> UnreadableError:
     return UnreadableError(f"is cut off or damaged: {sign}. Download or save it again.")
+
+
+def check_tags(data: bytes) -> None:
+    """A tree of HTML or XML takes far more memory than its file."""
+    if data.count(b"<") > MAX_TAGS:
+        raise UnreadableError(f"has more than the limit of {MAX_TAGS:,} tags. Download it in smaller parts.")
 
 
 def check_length(document: Document) -> None:

@@ -8,13 +8,14 @@ from newscoder.core.document import Document
 from newscoder.core.options import ReadOptions
 from newscoder.files.dates import iso_date
 from newscoder.files.documents import layouts
-from newscoder.files.documents.base import UnreadableError, cut_off
+from newscoder.files.documents.base import UnreadableError, check_tags, cut_off
 from newscoder.files.documents.lines import article_text, tidy
 
 _NEW_PARAGRAPH = re.compile(r"\n(?:\s*\n| {2,4}(?=\S))")  # a wire story indents each
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
+    check_tags(data)
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
     try:
         root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)

@@ -35,6 +35,8 @@ _LITTER = re.compile(
     rf"{_BOOKKEEPING.pattern}|\..*|~wrl\d+\.tmp|__macosx|icon\r|{re.escape(RECORD)}|.*_doclist\.(?:docx|rtf|pdf)",
     re.IGNORECASE,
 )
+_BRAT = re.compile(r".*\.ann|(?:annotation|visual|tools|kb_shortcuts)\.conf")
+"""These stand beside the texts that were marked in brat."""
 _PAGE_PARTS = re.compile(r"(.+)(?:_files|-Dateien|_fichiers|_archivos|_bestanden)")
 _MAX_NESTING = 3
 
@@ -131,7 +133,8 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     names = {child.name for child in children}
     for child in children:
         if not child.is_dir():
-            yield from () if _LITTER.fullmatch(child.name) else [Path(child.path)]
+            if not (_LITTER.fullmatch(child.name) or _BRAT.fullmatch(child.name)):
+                yield Path(child.path)
         elif _holds_page_parts(child.name, names.__contains__):
             remark(f"Passed over {child.path}, where the browser put a saved page's pictures and scripts.")
         elif is_study(child.path):
@@ -159,7 +162,7 @@ def is_zip(entry: Entry) -> bool:
     return entry.shown.lower().endswith(".zip")
 
 
-def unpack(entry: Entry, opener: Opener) -> list[Entry]:
+def unpack(entry: Entry, opener: Opener, with_annotations: bool = False) -> list[Entry]:
     """List the files in a ZIP file."""
     members: list[Entry] = []
     room = MAX_UNPACKED_BYTES
@@ -167,7 +170,8 @@ def unpack(entry: Entry, opener: Opener) -> list[Entry]:
     while waiting:
         one, depth = waiting.pop()
         if not is_zip(one):
-            members.append(one)
+            if with_annotations or not _BRAT.fullmatch(PurePosixPath(one.shown).name):
+                members.append(one)
             continue
         with reading(one.shown):
             inside = _members(one, opener.archive(one))

@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 from newscoder.core.document import Document
 from newscoder.core.options import ReadOptions
 from newscoder.files.documents import europresse, factiva_html, layouts, markup
-from newscoder.files.documents.base import UnreadableError, decoded
+from newscoder.files.documents.base import UnreadableError, check_tags, decoded
 from newscoder.files.documents.lines import prose, tidy
 
 _NAVIGATION = """//body//*[self::nav or self::footer or @role="navigation" or @class="menu" or @class="nav"
@@ -18,6 +18,7 @@ _HEADINGS = "//h1 | //h2 | //h3"
 
 
 def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
+    check_tags(data)
     if (page := markup.parse(decoded(data, options))) is None:
         raise UnreadableError(_NO_ARTICLE)
     if not options.split_on and (articles := europresse.articles(page) or factiva_html.articles(page)):

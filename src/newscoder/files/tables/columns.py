@@ -1,25 +1,24 @@
 """Give a table's columns the names that the rest of the program knows them by."""
 
-import json
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection
 from difflib import get_close_matches
 
 import pandas as pd
 
-from newscoder.core.codes import sorted_codes
 from newscoder.core.columns import FRACTIONS
 from newscoder.core.document import RESERVED_COLUMNS
 from newscoder.core.errors import NewscoderError, suggest
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
-from newscoder.core.sheet import ColumnNotes, Sheet, column_key, find_column
-from newscoder.core.variable import code_key
-from newscoder.files.tables.batch import Batch, cell_text
+from newscoder.core.sheet import ColumnNotes, column_key, find_column
+from newscoder.files.tables.batch import Batch
+from newscoder.files.tables.choices import with_choices_spread as with_choices_spread
 from newscoder.files.tables.header import is_filled
 
 _UNNAMED = re.compile(r"|Unnamed: \d+")  # the second is pandas' name for the first
+_SPACED_SUFFIX = re.compile(r"(.+) (confidence|evidence|p(?= .))(?: ((?<=p ).+))?", re.IGNORECASE)
+"""Our protest_confidence and protest_p_1, once someone has made headings of them."""
 _FRACTIONS = re.compile(f"sample_weight|{FRACTIONS.pattern}", re.IGNORECASE)
 
 _HEADLINES = """headline headlines fields.headline webtitle headline.main schlagzeile überschrift titel titre
@@ -35,6 +34,7 @@ _LOCAL_NUMBER = re.compile(r"(\d*|\d{1,3}(?:([\s.,'])\d{3})+)(?!\2)[.,](\d+(?:E-
 def with_distinct_names(name: str, batch: Batch) -> Batch:
     """Name unnamed columns by their place, or drop them if empty, and number those that share a name."""
     names, places, notes = dict[str, str](), list[int](), dict(batch.notes)
+    headers = set(map(column_key, batch.frame.columns))
     for place, header in enumerate(batch.frame.columns):
         column = " ".join(header.replace("\ufeff", "").split())
         if _UNNAMED.fullmatch(column):
@@ -42,6 +42,8 @@ def with_distinct_names(name: str, batch: Batch) -> Batch:
                 continue
             column = f"column {place + 1}"
             notes[column] = ColumnNotes(no_variable="it has no header")
+        if (ours := _SPACED_SUFFIX.fullmatch(column)) and column_key(ours[1]) in headers:
+            column = f"{ours[1]}_{ours[2].lower()}{f'_{ours[3]}' if ours[3] else ''}"
         key = column_key(column)
         if key.replace(" ", "_") in RESERVED_COLUMNS:
             key = key.replace(" ", "_")
@@ -112,34 +114,3 @@ def tidied(frame: pd.DataFrame) -> pd.DataFrame:
 def _with_decimal_point(cell: str) -> str:
     number = _LOCAL_NUMBER.fullmatch(cell)
     return f"{re.sub(r'[^0-9]', '', number[1])}.{number[3]}" if number else cell
-
-
-def with_choices_spread(sheet: Sheet) -> Sheet:
-    """Turn a column in which some rows tick several codes into a column of 0 and 1 for each code."""
-    frame, notes = sheet.frame, dict(sheet.notes)
-    for column, note in sheet.notes.items():
-        if not (note.multiple_choice and column in frame):
-            continue
-        ticked = [_choices(cell) for cell in frame[column].fillna("")]
-        if max(map(len, ticked), default=0) < 2:
-            continue
-        spelling = {code_key(code): code for codes in ticked for code in codes}
-        keys = [set(map(code_key, codes)) for codes in ticked]
-        boxes = {}
-        for code in sorted_codes(spelling.values()):
-            name = find_column(f"{column}_{code}", frame.columns) or f"{column}_{code}"
-            own = frame[name] if name in frame else [""] * len(frame)
-            boxes[name] = [
-                str(int(code_key(code) in row)) if row else cell for row, cell in zip(keys, own, strict=True)
-            ]
-        spread = pd.DataFrame(boxes, index=frame.index, dtype=object)
-        frame = pd.concat([frame.drop(columns=list(boxes), errors="ignore"), spread], axis=1)
-        notes[column] = replace(note, no_variable=f"each of its codes is a variable, {column}_CODE")
-    return replace(sheet, frame=frame, notes=notes)
-
-
-def _choices(cell: str) -> Sequence[str]:
-    try:
-        return [cell_text(code) for code in json.loads(cell)] if cell.startswith("[") else [cell] * bool(cell)
-    except ValueError:
-        return [cell]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from newscoder.core.sheet import SPANS, ColumnNotes
 from newscoder.files.tables.batch import Batch, cell_text
+from newscoder.files.tables.installations import TASK_NUMBERS
 
 _PART_OF_A_CODE = re.compile(r"^#|#$|\s#|#\s|^[^\d#]+#\d+$")
 
@@ -16,6 +17,7 @@ def adapt(batch: Batch) -> Batch:
     frame, notes = batch.frame, dict(batch.notes)
     if is_export := "Comments" in frame and "label" in frame:
         notes["Comments"] = ColumnNotes(no_variable="it holds free text")
+        notes["id"] = TASK_NUMBERS
     for name in {"label", "labels", "cats", "entities", "relations"}.intersection(frame.columns):
         cells = frame[name]
         if cells.str.match(r"\[[\[{]").any():  # [start, end, tag] is no class

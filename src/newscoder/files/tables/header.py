@@ -1,5 +1,6 @@
 """Find the header of a grid of cells, below whatever title and notes stand above it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from statistics import median_low
@@ -11,6 +12,7 @@ from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import remark, warn
 from newscoder.core.sheet import column_key
+from newscoder.files.tables import recal
 from newscoder.files.tables.batch import Batch, in_chunks
 
 Row = tuple[int, list[str]]
@@ -59,14 +61,32 @@ def grid_batches(name: str, rows: Iterable[Row], options: ReadOptions) -> Iterat
     chunks = in_chunks(row for row in rows if is_filled(row[1]))
     if not (first := next(chunks, None)):
         return
+    if recal.lacks_header(first):
+        first = recal.with_header(name, [*first, *chain.from_iterable(chunks)], options)
     position = find_header([cells for _, cells in first], options)
     number, header = first[position]
-    if position:
+    if position and (grouped := _with_groups(first[position - 1][1], header)):
+        header = grouped
+    elif position:
         remark(f"{name}: the header is row {number}. What stands above it is taken for a title.")
     body = chain(first[position + 1 :], chain.from_iterable(chunks))
     for chunk in in_chunks(_fitted(name, body, header)):
         numbers, cells = zip(*chunk, strict=True)
         yield Batch(pd.DataFrame(list(cells), index=list(numbers), columns=header, dtype=object))
+
+
+def _with_groups(above: Sequence[str], header: Sequence[str]) -> list[str] | None:
+    """Where the header repeats itself, names such as the coders' can stand above its blocks of columns."""
+    keys, groups = list(map(column_key, header)), list[str]()
+    for at in range(len(header)):
+        cell = "".join(above[at : at + 1]).strip()
+        groups.append(cell or (groups[-1] if groups else ""))  # a merged cell is filled at its left end
+    uses = Counter(keys)
+    repeated = [at for at, key in enumerate(keys) if key and uses[key] > 1]
+    pairs = {(keys[at], column_key(groups[at])) for at in repeated if groups[at]}
+    if not repeated or len(pairs) < len(repeated):
+        return None
+    return [f"{cell.strip()}_{groups[at]}" if at in repeated else cell for at, cell in enumerate(header)]
 
 
 def _fitted(name: str, rows: Iterable[Row], header: list[str]) -> Iterator[Row]:

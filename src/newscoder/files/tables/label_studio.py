@@ -7,8 +7,10 @@ from typing import Any
 
 from newscoder.core.sheet import SPANS, ColumnNotes
 from newscoder.files.tables.batch import Batch, cell_text
+from newscoder.files.tables.installations import TASK_NUMBERS
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
+_NO_CODES = ColumnNotes(no_variable="it is Label Studio's own")
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
@@ -23,17 +25,25 @@ def rows(task: Mapping[str, Any], notes: dict[str, ColumnNotes]) -> Iterator[dic
     """Give a row for each annotator of a task, and note what its questions are."""
     item = dict(task["data"])
     if not any(key.casefold() == "id" for key in item):
-        item = {"id": task.get("id"), **item}
+        item, notes["id"] = {"id": task.get("id"), **item}, TASK_NUMBERS
     annotations = [entry for entry in task["annotations"] if not entry.get("was_cancelled")]
     for annotation in annotations:
         row = item | {"coder": _annotator(annotation.get("completed_by"))}
+        stamp = {"annotation_id": annotation.get("id")} | {
+            key: annotation.get(key) for key in _BOOKKEEPING[1:]
+        }
+        for key in (key for key in stamp if key not in item):
+            row[key], notes[key] = stamp[key], _NO_CODES
         for result in annotation.get("result") or ():
             if not (name := result.get("from_name")):  # a relation between two passages
                 continue
             value = result.get("value") or {}
             name = f"{name}_answer" if name.casefold() in ("id", "text") else name
             if "start" in value:
-                row.setdefault(name, "")
+                if not isinstance(row.get(name, []), list):  # a field of the task has that name too
+                    name = f"{name}_answer"
+                labels = value.get("labels") or value.get("choices") or ()
+                row.setdefault(name, []).append({**value, "labels": labels})
                 notes.setdefault(name, SPANS)
             elif "choices" in value or "taxonomy" in value:
                 row[name] = _cell(value)
@@ -65,7 +75,7 @@ def adapt(batch: Batch) -> Batch:
     frame = (
         batch.frame.copy() if "coder" in batch.frame else batch.frame.rename(columns={"annotator": "coder"})
     )
-    notes = dict.fromkeys(_BOOKKEEPING, ColumnNotes(no_variable="it is Label Studio's own"))
+    notes: dict[str, ColumnNotes] = dict.fromkeys(_BOOKKEEPING, _NO_CODES) | {"id": TASK_NUMBERS}
     for name, cells in batch.frame.items():
         if cells.str.match(r'\[\{.*"start":').any():
             notes[name] = SPANS

@@ -1,6 +1,6 @@
 """Read a table of any format. A new format is a file with a `read` function, and a line in `_READERS`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
@@ -12,9 +12,23 @@ import pandas as pd
 
 from newscoder.core.api import note_input
 from newscoder.core.errors import NewscoderError
-from newscoder.core.options import ReadOptions
+from newscoder.core.options import ReadOptions, StudyOptions
 from newscoder.core.sheet import ColumnNotes, Sheet
-from newscoder.files.tables import clef, columns, doccano, label_studio, long_cells, qualtrics, sosci
+from newscoder.files.tables import (
+    argilla,
+    choices,
+    clef,
+    columns,
+    doccano,
+    installations,
+    label_studio,
+    long_cells,
+    maxqda,
+    prodigy,
+    qualtrics,
+    redcap,
+    sosci,
+)
 from newscoder.files.tables.batch import BATCH_ROWS, Batch, text_frame
 from newscoder.files.tables.date_column import DateColumn
 from newscoder.files.tables.header import is_filled
@@ -28,6 +42,7 @@ _READERS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json_records"),
     **dict.fromkeys((".sav", ".zsav", ".dta"), "spss_stata"),
     ".parquet": "parquet",
+    ".qdpx": "refi_sheet",
 }
 
 
@@ -47,7 +62,15 @@ def read_sheet(source: TableSource, options: ReadOptions) -> Sheet:
         notes |= batch.notes
     if not frames:
         raise NewscoderError(f"{_name(source)} is empty. It needs a header and at least one row below it.")
-    return columns.with_choices_spread(Sheet(_name(source), pd.concat(frames).fillna(""), notes))
+    sheet = Sheet(_name(source), pd.concat(frames).fillna(""), notes)
+    coder_column = options.coder_column if isinstance(options, StudyOptions) else None
+    return choices.with_choices_spread(maxqda.as_items(sheet, options.id_column, coder_column))
+
+
+def reconciled(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """Make the exports of one study speak alike of their items, coders and codes."""
+    sheets = installations.with_distinct_coders(installations.with_common_ids(sheets))
+    return choices.with_all_codes(sheets)
 
 
 def _name(source: TableSource) -> str:
@@ -76,13 +99,14 @@ def _named(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
             batch = sosci.adapt(batch, None if isinstance(source, pd.DataFrame) else Path(source))
         elif position == 0 and len(batch.frame) and qualtrics.is_export(batch.frame):
             batch = qualtrics.adapt(batch)
-        for tool in (clef, doccano, label_studio):
+        for tool in (clef, argilla, prodigy, doccano, label_studio):
             batch = tool.adapt(batch)
         if position == 0:
             columns.check_stand_ins(name, batch.frame.columns, options)
         frame = batch.frame.loc[[is_filled(row) for row in batch.frame.to_numpy()]]
         if len(frame):
-            frame = columns.with_roles(name, frame, options)
+            batch = redcap.adapt(Batch(columns.with_roles(name, frame, options), batch.notes))
+            frame = batch.frame
             headlines = headlines if position else columns.headline_column(frame)
             if headlines in frame and "title" not in frame:
                 frame["title"] = frame[headlines]

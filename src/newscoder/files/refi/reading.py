@@ -1,0 +1,146 @@
+"""Read a REFI-QDA file as variables, documents and the codes that were given to them."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from newscoder.core.api import note_input
+from newscoder.core.document import Document, id_key
+from newscoder.core.errors import NewscoderError, count, some
+from newscoder.core.run import warn
+from newscoder.core.variable import Kind, Level, Per, Variable
+from newscoder.files.decoding import decode
+from newscoder.files.isolated import OverLimitError, parsed, refi_project
+from newscoder.files.isolated.errors import DamagedError, ProtectedError
+from newscoder.files.isolated.refi_project import Code, Coding, Source
+
+SUFFIXES = (".qdpx", ".qdc")
+UNSPECIFIED = "unspecified"
+"""Stands for a code with subcodes where it was given itself."""
+
+_SETTINGS = re.compile(r"\s*\[newscoder (\{.*\})\]\s*$")
+_CHOICES = {"kind": get_args(Kind), "per": get_args(Per), "level": get_args(Level), "multiple": (True, False)}
+_TEXTS = ("label", "only_if", "positive", "code", "event", "value")
+
+
+@dataclass(frozen=True)
+class Project:
+    variables: list[Variable]
+    meanings: Mapping[str, tuple[Variable, str]]
+    """By a code's GUID, its variable and the value that it stands for."""
+    documents: list[Document]
+    codings: list[list[Coding]]
+    """For each document."""
+
+
+def read_codebook(path: Path) -> list[Variable]:
+    if not (variables := _variables(_parts(path))[0]):
+        raise NewscoderError(f"{path} has no codes. Export it again with its code system.")
+    return variables
+
+
+def read_project(path: Path) -> Project:
+    parts = _parts(path)
+    variables, meanings = _variables(parts)
+    sources = [part for part in parts if isinstance(part, Source)]
+    if textless := [source.name for source in sources if source.text is None]:
+        warn(
+            f"{path} has {count(len(textless), 'source')} without a text inside it, which were left out: "
+            f"{some(textless)}. Pictures and recordings are not read, and texts must be part of the export."
+        )
+    documents, codings, uses = [], [], Counter[str]()
+    for source in sources:
+        if source.text is not None:
+            uses[id_key(source.name)] += 1
+            number = uses[id_key(source.name)]
+            text = decode(source.text, f'{path}, "{source.name}"', "utf-8")
+            documents.append(
+                Document(source.name if number == 1 else f"{source.name}-{number}", text, source.values)
+            )
+            codings.append([coding for coding in source.codings if coding.code in meanings])
+    if not documents:
+        raise NewscoderError(f"{path} holds no texts. Export the whole project, as a .qdpx file.")
+    return Project(variables, meanings, documents, codings)
+
+
+def _parts(path: Path) -> list[Code | Source]:
+    note_input(path)
+    try:
+        return parsed(refi_project.parts, path.read_bytes())
+    except OSError as error:
+        raise NewscoderError(f"Cannot read {path}: {error.strerror}.") from error
+    except ProtectedError as error:
+        raise NewscoderError(f"{path} is protected by a password. Export it without one.") from error
+    except DamagedError as error:
+        raise NewscoderError(f"{path} is cut off, damaged or no REFI-QDA file. Export it again.") from error
+    except OverLimitError as error:
+        raise NewscoderError(
+            f"{path} is too large to read. Export it without its media, or in parts."
+        ) from error
+
+
+def described(description: str) -> tuple[str, dict[str, Any]]:
+    """Part a description from the settings that end it. People may have edited those, so each is checked."""
+    with suppress(ValueError):
+        if found := _SETTINGS.search(description):
+            settings = {
+                key: value
+                for key, value in json.loads(found[1]).items()
+                if value in _CHOICES.get(key, ()) or (key in _TEXTS and isinstance(value, str))
+            }
+            return description[: found.start()].strip(), settings
+    return description.strip(), {}
+
+
+def _variables(parts: Sequence[Code | Source]) -> tuple[list[Variable], dict[str, tuple[Variable, str]]]:
+    given = {coding.code for part in parts if isinstance(part, Source) for coding in part.codings}
+    variables, meanings, uses = [], {}, Counter[str]()
+    for code in (part for part in parts if isinstance(part, Code) and part.name):
+        uses[code.name.casefold()] += 1
+        name = code.name if (number := uses[code.name.casefold()]) == 1 else f"{code.name} {number}"
+        definition, settings = described(code.description)
+        kept = {key: settings[key] for key in (*_CHOICES, "label", "only_if") if key in settings}
+        variable = Variable(name, (), definition=definition, **kept)
+        if code.children:
+            variable, values = _with_subcodes(variable, code, code.guid in given, is_ours=bool(settings))
+        elif variable.kind == "category":
+            variable, values = replace(variable, codes=("0", "1"), positive="1"), {code.guid: "1"}
+        else:
+            values = {code.guid: ""}
+        variables.append(variable)
+        meanings |= {guid: (variable, value) for guid, value in values.items()}
+    return variables, meanings
+
+
+def _with_subcodes(
+    variable: Variable, code: Code, is_given: bool, is_ours: bool
+) -> tuple[Variable, dict[str, str]]:
+    values, labels, definitions = {}, {}, {}
+    for name, subcode in _below(code):
+        definition, settings = described(subcode.description)
+        value = values[subcode.guid] = settings.get("code", name)
+        if value != name:
+            labels[value] = name
+        if definition:
+            definitions[value] = definition
+    if is_given:
+        values[code.guid] = UNSPECIFIED
+    codes, multiple = tuple(dict.fromkeys(values.values())), variable.multiple or not is_ours
+    positive = described(code.description)[1].get("positive")
+    changes = {
+        "code_labels": labels,
+        "code_definitions": definitions,
+        "positive": positive if len(codes) == 2 else None,
+    }
+    return replace(variable, codes=codes, multiple=multiple, **changes), values
+
+
+def _below(code: Code, above: str = "") -> Iterator[tuple[str, Code]]:
+    for subcode in code.children:
+        yield f"{above}{subcode.name}", subcode
+        yield from _below(subcode, f"{above}{subcode.name}_")
