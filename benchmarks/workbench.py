@@ -1,14 +1,13 @@
 """The workbench's speed, its safety from crashes, and its accessibility.
 
-    python benchmarks/workbench.py FOLDER build pages keys crashes axe refit training
+    python benchmarks/workbench.py FOLDER build pages keys crashes axe refit update training
 
 `build` makes two studies in FOLDER, of 100,000 and 10,000 articles, and goes on where it stopped. Each has
 50 variables and 3,000 coded items, of which 300 were coded by three people. The articles are sentences of
-police-events drawn at random, and the codes are random too. `refit` and `training` make a smaller study
-of real articles. `axe` fetches axe-core with npm. Every server listens on 127.0.0.1.
+police-events drawn at random, and the codes are random too. `refit`, `update` and `training` make a smaller
+study of real articles. `axe` fetches axe-core with npm. Every server listens on 127.0.0.1.
 """
 
-import os
 import random
 import secrets
 import shutil
@@ -24,11 +23,14 @@ from threading import Event
 
 import httpx
 import pandas as pd
+import psutil
 from common import print_table
 from workbench_axe import axe
-from workbench_setup import SIZES, VARIABLES, Server, build, chromium, studies, training_round
+from workbench_setup import SIZES, VARIABLES, Server, articles, build, chromium, studies, training_round
 
-from newscoder.project import analysis, codebooks, jobs, people, rounds
+import newscoder
+from newscoder.project import analysis, codebooks, jobs, links, people, rounds, texts, uploads
+from newscoder.project.active_learning import Picker
 from newscoder.project.executor import Executor
 from newscoder.project.project import Project
 
@@ -158,17 +160,43 @@ def keys(folder: Path) -> None:
 
 
 def refit(folder: Path) -> None:
-    """From the start of the child process until its picks are in the queue. The first turn encodes."""
+    """Until the picks are in the queue. The first turn starts the child process, and reads the texts."""
     rows = []
     with training_round(folder) as project:
+        picker = Picker(project)
         for turn in range(4):
-            executor, start, before = Executor(project), time.perf_counter(), os.times()
-            end = executor._call([executor.picker.due()])
-            executor.picker.done(end["result"], "")
-            after = os.times()
-            busy = sum(after[:4]) - sum(before[:4])
-            rows.append([turn, len(end["result"]), round(time.perf_counter() - start, 1), round(busy, 1)])
-    print_table(["turn", "picks", "seconds", "CPU seconds"], rows)
+            start, before = time.perf_counter(), _cpu_seconds()
+            picker.refit(1)
+            assert picker.time, picker.waits_for
+            rows.append([turn, round(time.perf_counter() - start, 1), round(_cpu_seconds() - before, 1)])
+        picker.rest()
+    print_table(["turn", "seconds", "CPU seconds"], rows)
+
+
+def _cpu_seconds() -> float:
+    """Of this process, and of its children, running or ended."""
+    process = psutil.Process()
+    return sum(sum(each.cpu_times()[:4]) for each in [process, *process.children(recursive=True)])
+
+
+def update(folder: Path) -> None:
+    """Add 200 articles to a study whose archive is coded, beside coding that archive."""
+    rows = []
+    for size in (3_000, 20_000):
+        training_round(folder).close()
+        with _copy_of(folder / "training") as project:
+            uploads.add(project, articles(0, size - texts.total(project)), ["archive.csv"])
+            articles(size, 200).to_csv(download := project.folder / "download.csv", index=False)
+            rounds.set_closed(project, 1, True)
+            with Executor(project).running():
+                studies.finish(project, analysis.train(project, "auto"))
+            seconds = []
+            for source in ((), download):
+                before = _cpu_seconds()
+                newscoder.update(project.folder, source)
+                seconds.append(round(_cpu_seconds() - before, 1))
+            rows.append([texts.total(project) - 200, *seconds])
+    print_table(["articles", "CPU seconds to code all", "to add 200"], rows)
 
 
 def training(folder: Path) -> None:
@@ -188,7 +216,7 @@ def training(folder: Path) -> None:
 
 def _simulated_coder(project: Project, url: str, number: int, who: int, stopped: Event) -> tuple[list, int]:
     """Do as the coding screen does. Give the confirmed codes, and the number of failed sends."""
-    version, secret = codebooks.latest_version(project), people.new_link(project, who)
+    version, secret = codebooks.latest_version(project), links.new(project, who)
     confirmed, outbox, ahead, finished, failures, item, place = [], [], [], set(), 0, 0, 0
     with _client(10) as client:
         client.cookies.set(f"newscoder-{project.id}", secret)
@@ -233,7 +261,7 @@ def crashes(folder: Path) -> None:
                 outcomes = [coder.result() for coder in coders]
         finally:
             stopped.set()
-        query = """SELECT person_id, text_id, variable, code FROM codings
+        query = """SELECT person_id, text_id, variable, json_extract(cell, '$[0].code') FROM codings
                    JOIN assignments a ON a.id = assignment_id WHERE round_id = ?"""
         stored = Counter(map(tuple, project.all(query, [number])))
         confirmed = [code for codes, _ in outcomes for code in codes]
@@ -249,6 +277,6 @@ def crashes(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (build, pages, keys, crashes, axe, refit, training)}
+    steps = {step.__name__: step for step in (build, pages, keys, crashes, axe, refit, update, training)}
     for name in sys.argv[2:]:
         steps[name](Path(sys.argv[1]))

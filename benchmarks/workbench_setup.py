@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import studies
 from browsers import chromium
 
-__all__ = ["SIZES", "VARIABLES", "Server", "build", "chromium", "studies", "training_round"]
+__all__ = ["SIZES", "VARIABLES", "Server", "articles", "build", "chromium", "studies", "training_round"]
 
 SIZES = (100_000, 10_000)
 VARIABLES = [f"v{number}" for number in range(50)]
@@ -26,15 +26,18 @@ KEYWORDS = ("curfew", "army", "mob", "minister", "court")
 
 
 def build(folder: Path) -> None:
-    sentences = pd.read_csv(DATA / "police-events" / "sentences.csv")["text"].dropna().tolist()
     for size in SIZES:
         with Project(folder / str(size)) as project:
             for start in range(texts.total(project) // 5000 * 5000, size, 5000):
-                rows = (_article(number, sentences) for number in range(start, start + 5000))
-                uploads.add(project, pd.DataFrame(rows), [f"download-{start}.csv"])
+                uploads.add(project, articles(start, 5000), [f"download-{start}.csv"])
             if not rounds.listed(project):
                 with project.transaction():
                     _code_at_random(project)
+
+
+def articles(start: int, size: int) -> pd.DataFrame:
+    sentences = pd.read_csv(DATA / "police-events" / "sentences.csv")["text"].dropna().tolist()
+    return pd.DataFrame(_article(number, sentences) for number in range(start, start + size))
 
 
 def _article(number: int, sentences: list[str]) -> dict[str, str]:

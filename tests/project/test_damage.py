@@ -7,8 +7,8 @@ import pytest
 from studies import ANNA, BEN, code, make_round
 
 from newscoder.core.errors import NewscoderError
+from newscoder.files.study_folder import DATABASE
 from newscoder.project import backups, links, opening
-from newscoder.project.database import DATABASE
 from newscoder.project.people import OWNER
 from newscoder.project.project import Project
 

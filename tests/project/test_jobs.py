@@ -1,25 +1,29 @@
 """Long work outlasts the browser and the server, and a failure leaves the last result in place."""
 
+import os
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from studies import ANNA, DEMO, ITEMS, code, finish, make_round, make_study, until
 
 from newscoder import NewscoderError
 from newscoder.project import (
-    active_learning,
     analysis,
     browsing,
     codebooks,
     jobs,
     people,
     queue,
+    reliability,
     results,
     rounds,
     settling,
 )
+from newscoder.project.child import Child
 from newscoder.project.demo import make_demo_study
-from newscoder.project.executor import Executor
-from newscoder.project.freshness import MODEL, basis
+from newscoder.project.executor import Connection, Executor
+from newscoder.project.freshness import MODEL
 from newscoder.project.next_step import next_step
 from newscoder.project.project import Project
 
@@ -33,8 +37,7 @@ def study(tmp_path):
 
 
 def step(project):
-    current = basis(project)
-    return next_step(project, current, results.reliability(project, current), {}).title
+    return next_step(project, {}).title
 
 
 def test_a_job_outlasts_a_restart_and_a_later_failure(study):
@@ -59,8 +62,32 @@ def test_a_job_outlasts_a_restart_and_a_later_failure(study):
     assert (study.folder / MODEL / "manifest.json").read_bytes() == good
 
     code(study, make_round(study, 1, start=60), ANNA)
-    assert results.find(study, MODEL, basis(study)).changes == ["people have coded more for training"]
+    assert results.find(study, MODEL).changes == ["the codes for training have changed"]
     assert step(study) == "Train the model"
+
+
+def test_a_different_order_replaces_the_one_under_way(study):
+    first, second = analysis.train(study, "auto"), analysis.train(study, "fast")
+    assert [jobs.get(study, number).state for number in (first, second)] == ["cancelled", "waiting"]
+
+
+def test_disconnecting_stops_only_the_jobs_that_ask_the_language_model(study):
+    executor = Executor(study)
+    for llm, state in ((None, "waiting"), ("a-model", "cancelled")):
+        executor.connect(Connection("a-model", "http://127.0.0.1:1/v1", False, ""))
+        number = analysis.train(study, "fast", llm)
+        executor.connect(None)
+        assert jobs.get(study, number).state == state
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="only Linux shows it")
+def test_no_thread_of_a_child_waits_on_standard_input(study):
+    """On Windows, loading NumPy would then hang."""
+    with Child(study.folder) as child:
+        assert (
+            child.call([("agreement", {"sheets": "absent.csv"})], print, lambda: False)["state"] == "failed"
+        )
+        assert Path(f"/proc/{child._process.pid}/fd/0").readlink() == Path(os.devnull)
 
 
 def test_a_small_study_that_people_code_whole_gets_its_findings(tmp_path):
@@ -127,14 +154,14 @@ def test_the_model_picks_the_next_items_and_their_scores_are_not_the_archives(st
         rounds.set_coders(study, number, [ANNA])
         code(study, number, ANNA)
         assert finish(study, analysis.train(study, "fast")).state == "done"
-    known = results.reliability(study, basis(study))
+    known = reliability.of_model(study)
     assert known.training.variables["topic"].scores.alpha and known.of_archive("topic") is None
 
 
 def test_picks_never_take_an_item_of_another_round(study):
     make_round(study, 5, purpose="validation", start=100)
     number = make_round(study, 3, purpose="training", start=60)
-    active_learning.reorder(study, number, [101, 1, 150])
+    rounds.replace_waiting(study, number, [101, 1, 150])
     assert queue.free(study, number, ANNA, 9) == [150, 61, 62]
 
 

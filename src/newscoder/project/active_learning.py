@@ -1,16 +1,17 @@
 """In a training round, refit the model as codes arrive, and let it choose what is coded next."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from time import monotonic
 
 import numpy as np
 
 import newscoder
 from newscoder.core.context import Context
 from newscoder.core.recipe import Recipe
-from newscoder.project import analysis, jobs, texts
-from newscoder.project.database import now
+from newscoder.project import analysis, rounds, texts
+from newscoder.project.child import Child
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 
 STEP = 10
 """A refit follows after so many more items."""
@@ -18,13 +19,14 @@ POOL = 1000
 """The model chooses among so many uncoded texts. They stay the same, so that each is encoded only once."""
 PICKS = 50
 
-_WAITING = """SELECT text_id, position, shared FROM round_items i WHERE round_id = ? AND NOT EXISTS (
-                  SELECT 1 FROM assignments a WHERE a.round_id = i.round_id AND a.text_id = i.text_id)
-              ORDER BY position"""
+_IDLE_SECONDS = 1800
 
 
 class Picker:
-    """The workbench's side: it knows when a refit is due, and puts the picks into the queue."""
+    """The workbench's side: it knows when a refit is due, and puts the picks into the queue.
+
+    Its child process stays between refits, since starting one takes longer than the fit.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -32,56 +34,63 @@ class Picker:
         self.items = 0
         """Coded at the last refit."""
         self.time = self.waits_for = ""
+        self._child: Child | None = None
+        self._last_used = 0.0
 
-    def due(self) -> jobs.Call | None:
-        project = self.project
-        last = project.value(
-            "SELECT max(id) FROM rounds WHERE purpose = 'training' AND closed IS NULL AND removal_id IS NULL"
-        )
-        self.round = last if project.one(f"{_WAITING} LIMIT 1", [last]) else None
+    def refit_if_due(self, stop: Callable[[], bool]) -> bool:
+        self.round = _round_with_free_items(self.project)
+        if self.round is None or monotonic() - self._last_used > _IDLE_SECONDS:
+            self.rest()
         if self.round is None:
-            return None
-        items = project.value("SELECT count(DISTINCT text_id) FROM work WHERE state = 'done'")
-        if items < max(self.items + STEP, analysis.FEWEST_ITEMS):
-            return None
+            return False
+        items = texts.total(self.project) - texts.uncoded(self.project)
+        if items < analysis.FEWEST_ITEMS or abs(items - self.items) < STEP:
+            return False
         self.items = items
-        # A fixed shuffle: the multiplier is prime to the modulus. Texts that a round has drawn stay its own.
-        pool = project.column(
-            f"""SELECT id FROM texts WHERE removal_id IS NULL AND id NOT IN (
-                    SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_id
-                    WHERE r.removal_id IS NULL AND r.id != :round
-                    UNION ALL SELECT text_id FROM assignments WHERE round_id = :round)
-                ORDER BY id * 2654435761 % 4294967296 LIMIT {POOL}""",
-            {"round": self.round},
-        )
-        system = "fast" if analysis.system(project) == "fast" else "auto"
-        return "active_learning.pick", {"pool": pool, "system": system}
+        self.refit(self.round, stop)
+        return True
 
-    def done(self, picks: Sequence[int] | None, cause: str) -> None:
-        self.waits_for = cause
-        if picks and self.round:
-            reorder(self.project, self.round, picks)
+    def refit(self, number: int, stop: Callable[[], bool] = lambda: False) -> None:
+        if not (self._child and self._child.is_alive):
+            self._child = Child(self.project.folder)
+        system = "fast" if analysis.system(self.project) == "fast" else "auto"
+        call = "active_learning.pick", {"pool": _pool(self.project, number), "system": system}
+        end = self._child.call([call], lambda event: None, stop)
+        self.waits_for, self._last_used = end.get("cause", ""), monotonic()
+        if end.get("result"):
+            rounds.replace_waiting(self.project, number, end["result"])
             self.time = now()
 
+    def rest(self) -> None:
+        """Give back the child's memory."""
+        if self._child:
+            self._child.close()
+            self._child = None
 
-def reorder(project: Project, number: int, picks: Sequence[int]) -> None:
-    """Put the picks first among the items that nobody holds yet. The round keeps its size and its overlap."""
-    with project.transaction():
-        waiting = project.all(_WAITING, [number])
-        free = {row["text_id"] for row in waiting}
-        drawn = project.column(
-            "SELECT text_id FROM round_items JOIN rounds ON id = round_id WHERE removal_id IS NULL"
-        )
-        taken = set(drawn) - free
-        order = dict.fromkeys([*(text for text in picks if text not in taken), *(row[0] for row in waiting)])
-        project.run_many(
-            "DELETE FROM round_items WHERE round_id = ? AND text_id = ?", [(number, text) for text in free]
-        )
-        sample = json.dumps({"sample_purpose": "training"})  # they are no random sample any more
-        project.run_many(
-            "INSERT INTO round_items VALUES (?, ?, ?, ?, ?)",
-            [(number, text, *place[1:], sample) for text, place in zip(order, waiting, strict=False)],
-        )
+
+def _round_with_free_items(project: Project) -> int | None:
+    number: int | None = project.value(
+        "SELECT max(id) FROM rounds WHERE purpose = 'training' AND closed IS NULL AND removal_id IS NULL"
+    )
+    is_free = project.one(
+        """SELECT 1 FROM round_items i WHERE round_id = ? AND NOT EXISTS (
+               SELECT 1 FROM assignments a WHERE a.round_id = i.round_id AND a.text_id = i.text_id)
+           LIMIT 1""",
+        [number],
+    )
+    return number if is_free else None
+
+
+def _pool(project: Project, number: int) -> list[int]:
+    """A fixed shuffle: the multiplier is prime to the modulus. Texts that a round has drawn stay there."""
+    return project.column(
+        f"""SELECT id FROM texts WHERE removal_id IS NULL AND id NOT IN (
+                SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_id
+                WHERE r.removal_id IS NULL AND r.id != :round
+                UNION ALL SELECT text_id FROM assignments WHERE round_id = :round)
+            ORDER BY id * 2654435761 % 4294967296 LIMIT {POOL}""",
+        {"round": number},
+    )
 
 
 def pick(pool: Sequence[int], system: str, folder: str = ".") -> list[int]:

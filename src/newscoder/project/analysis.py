@@ -3,44 +3,45 @@
 The calls name the study as ".", so each result's record has a command that repeats it in the study's folder.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from newscoder.core.context import cores
-from newscoder.core.errors import NewscoderError, some
-from newscoder.project import jobs, settling, texts
-from newscoder.project.freshness import MODEL, basis, changes_since
+from newscoder.core.errors import NewscoderError, count, some
+from newscoder.model.folder import MANIFEST
+from newscoder.project import (
+    coded_archive,
+    coded_items,
+    freshness,
+    jobs,
+    kinds,
+    reliability,
+    results,
+    revisions,
+    settling,
+    suspects,
+    texts,
+)
+from newscoder.project.freshness import MODEL, OF_FINDINGS, Input
+from newscoder.project.jobs import Call, Job
+from newscoder.project.kinds import Kind
 from newscoder.project.project import CODED_ARCHIVE, Project
+from newscoder.project.reliability import EVALUATION, REPORT
+from newscoder.regression.options import OF_SERIES
+from newscoder.stats.prevalence import MIN_CHECKED
 
-EVALUATION, AGREEMENT, APPENDIX = "evaluation", "agreement", "appendix"
+AGREEMENT, APPENDIX = "agreement", "appendix"
 SYSTEMS = ("auto", "fast", "best")
 FORMATS = {"xlsx": "Excel", "sav": "SPSS", "dta": "Stata", "csv": "R"}
+FINDINGS = {"estimate": "findings.json", "regress": "regression.json"}
+"""The kinds of finding, each with the file that holds its figures."""
 FEWEST_ITEMS = 30
 """Fewer coded items than this teach a model nothing worth measuring."""
 
 _GROWTH = 1.25
 _FIRST_AUTOMATIC = 100
-
-
-def waits_for(project: Project, kind: str) -> str:
-    """Say why a step is not possible yet, if so."""
-    current = basis(project)
-    if kind == "train":
-        return (
-            f"A model needs at least {FEWEST_ITEMS} coded items, and there are {current['items']}. "
-            "Start a pilot or a training round."
-        ) * (current["items"] < FEWEST_ITEMS)
-    if not (project.folder / MODEL).is_dir():
-        return "This waits for a model. Train one under Model."
-    if kind in ("estimate", "regress", "merge"):
-        if not project.coded_archive:
-            return "This waits for the model's codes. Code the texts under Archive."
-        if changes := changes_since(jobs.maker(project, CODED_ARCHIVE), current):
-            return f"This waits for the archive to be coded again, since {some(changes)}."
-    needs_sample = kind == "evaluate" or (kind in ("estimate", "regress") and texts.uncoded(project) > 0)
-    if needs_sample and not current["validation"]:
-        return "This waits for a validation round: people code a random sample, to show the model's mistakes."
-    return ""
+_ITEMS_AT_LAST_TRAINING = "items at the last training"
 
 
 def system(project: Project) -> str:
@@ -50,24 +51,42 @@ def system(project: Project) -> str:
 def train(project: Project, choice: str, llm: str | None = None) -> int:
     if choice not in SYSTEMS:
         raise NewscoderError(f"Choose one of the systems {some(SYSTEMS)}.")
+    arguments = {"study": ".", "system": None if choice == SYSTEMS[0] else choice}
+    if llm:
+        arguments["llm"] = llm
+    number = _queue(project, "train", "Training the model", MODEL, arguments)
     project.set("system", choice)
-    arguments = {"study": ".", "system": None if choice == SYSTEMS[0] else choice} | (
-        {"llm": llm} if llm else {}
-    )
-    return _queue(project, "train", "Training the model", MODEL, arguments)
+    project.set(_ITEMS_AT_LAST_TRAINING, coded_items.for_training(project))
+    return number
+
+
+def trains_with_language_model(project: Project) -> bool:
+    """Say what the owner chose when they last pressed Train."""
+    last = jobs.latest(project, MODEL)
+    return last is not None and "llm" in last.arguments
 
 
 def train_if_grown(project: Project) -> None:
     """Keep the learning curves current in a training round. Nothing is paid for or replaced unasked."""
-    last, items = jobs.latest(project, MODEL), basis(project)["items"]
-    is_free = not (project.coded_archive or (last and "llm" in last.calls[0][1]))
-    if is_free and items >= max(_FIRST_AUTOMATIC, _GROWTH * last.basis.get("items", items) if last else 0):
+    model = results.find(project, MODEL)
+    if project.coded_archive or trains_with_language_model(project) or (model and not model.job):
+        return
+    due = max(_FIRST_AUTOMATIC, _GROWTH * int(project.setting(_ITEMS_AT_LAST_TRAINING) or 0))
+    if coded_items.for_training(project) >= due and not jobs.active(project):
         train(project, system(project))
 
 
 def code(project: Project) -> int:
+    return kinds.queue(project, "code", "Coding the archive", CODED_ARCHIVE, _coding(project))
+
+
+def _coding(project: Project) -> list[Call]:
+    """While the model stays the same, each text is coded only once."""
     arguments = {"model": MODEL, "source": ".", "evidence": True, "probabilities": True}
-    return _queue(project, "code", "Coding the archive", CODED_ARCHIVE, arguments | {"workers": cores()})
+    known = reliability.of_model(project)
+    if known and any(entry.variable.is_marked for entry in known.training.variables.values()):
+        arguments["marks_out"] = coded_archive.MARKS
+    return _calls("code", CODED_ARCHIVE, arguments | {"workers": cores()})
 
 
 def evaluate(project: Project) -> int:
@@ -75,24 +94,27 @@ def evaluate(project: Project) -> int:
     return _queue(project, "evaluate", "Testing the model on the validation sample", EVALUATION, arguments)
 
 
-def estimate(project: Project, title: str, variables: Sequence[str], by: Sequence[str]) -> int:
-    arguments = {"coded": CODED_ARCHIVE, "codes": ".", "variables": variables, "by": by}
-    return _queue(project, "estimate", title, _place_for(project, title), arguments)
+def estimate(
+    project: Project, title: str, variables: Sequence[str], by: Sequence[str], weight: str = ""
+) -> int:
+    arguments = {"variables": list(variables), "by": list(by)}
+    return finding(project, "estimate", title, arguments | {"weight": weight} if weight else arguments)
 
 
 def regress(project: Project, formula: str, family: str, cluster: str | None) -> int:
-    title = (
-        f"{family.capitalize()} regression: {formula.replace('`', '')}"
-        + f", clustered by {cluster}" * bool(cluster)
+    title = f"{family.capitalize()} regression: {formula.replace('`', '')}"
+    if cluster:
+        title += f", clustered by {cluster}"
+    return finding(project, "regress", title, {"formula": formula, "family": family, "cluster": cluster})
+
+
+def finding(project: Project, kind: str, title: str, settings: Mapping[str, Any]) -> int:
+    """The same question keeps its folder."""
+    arguments = {"coded": CODED_ARCHIVE, "codes": ".", **settings}
+    earlier = (
+        job.output for job in jobs.of_kind(project, kind) if job.does(_calls(kind, job.output, arguments))
     )
-    arguments = {
-        "coded": CODED_ARCHIVE,
-        "codes": ".",
-        "formula": formula,
-        "family": family,
-        "cluster": cluster,
-    }
-    return _queue(project, "regress", title, _place_for(project, title), arguments)
+    return _queue(project, kind, title, next(earlier, f"findings/{jobs.next_number(project)}"), arguments)
 
 
 def data_set(extension: str) -> str:
@@ -107,41 +129,213 @@ def merge(project: Project, extension: str) -> int:
 
 
 def appendix(project: Project) -> int:
+    return _queue(project, "appendix", "Writing the appendix", APPENDIX, {"paths": [MODEL]})
+
+
+def to_refresh(project: Project) -> list[Job]:
+    """Give the results that are out of date, oldest first, less those that fail on the study as it is."""
+    refreshed = [name for name, kind in kinds.all_kinds().items() if kind.is_refreshed]
+    return [
+        job
+        for job, changes in reversed(results.listed(project, refreshed))
+        if changes and not failure(project, job.output) and not kinds.waits_for(project, job.kind)
+    ]
+
+
+def refresh(project: Project) -> list[int]:
+    return [kinds.again(project, job) for job in to_refresh(project)]
+
+
+def failure(project: Project, output: str) -> str:
+    """Give the cause, if the last job for an output failed, and nothing that it rests on has changed."""
+    last = jobs.latest(project, output)
+    if last and last.state == "failed" and last.basis and not kinds.changes_since(project, last):
+        return last.cause
+    return ""
+
+
+def archive_changes(project: Project) -> list[str]:
+    """Say why the texts should be coded again. A command's codes are kept while they fit model and texts."""
+    archive = results.find(project, CODED_ARCHIVE)
+    if not archive:
+        return ["there is no record of how it was coded"]
+    if archive.job or archive.damaged:
+        return archive.changes
+    return [] if coded_archive.fits(project) else ["it is of other texts, or from another model"]
+
+
+def _queue(project: Project, kind: str, title: str, out: str, arguments: Mapping[str, Any]) -> int:
+    return kinds.queue(project, kind, title, out, _calls(kind, out, arguments))
+
+
+def _calls(function: str, out: str, arguments: Mapping[str, Any]) -> list[Call]:
+    return [(function, {**arguments, "out": out, "force": True})]
+
+
+def _waits_for_kept_codes(project: Project) -> str:
+    if changed := revisions.unreviewed(project):
+        return (
+            f"The meaning of {some(changed)} changed after people had coded it. "
+            "Under Codebook, keep those codes or send them back."
+        )
+    return ""
+
+
+def waits_for_codes(project: Project) -> str:
+    if reason := _waits_for_kept_codes(project):
+        return reason
+    if (items := coded_items.for_training(project)) < FEWEST_ITEMS:
+        return (
+            f"A model needs at least {FEWEST_ITEMS} coded items, and there are {items}. "
+            "Start a pilot or a training round."
+        )
+    if not coded_items.teach_a_variable(project):
+        return "No variable has enough examples of two of its codes yet. Start a training round."
+    return ""
+
+
+def waits_for_model(project: Project) -> str:
+    known = reliability.of_model(project)
+    if not known or {REPORT, MANIFEST} & set(known.model.damaged):
+        return "This waits for a model. Train one under Model."
+    if known.redefined:
+        return (
+            f"This waits for the model to be trained again, since the codebook has changed or lost "
+            f"{some(known.redefined)}."
+        )
+    return ""
+
+
+def waits_for_archive(project: Project) -> str:
+    if reason := waits_for_model(project) or _waits_for_kept_codes(project):
+        return reason
+    if not project.coded_archive:
+        return "This waits for the model's codes. Code the texts under Archive."
+    if changes := archive_changes(project):
+        return f"This waits for the archive to be coded again, since {some(changes)}."
+    return ""
+
+
+def _waits_for_test(project: Project) -> str:
+    if reason := waits_for_model(project) or _waits_for_kept_codes(project):
+        return reason
+    if not coded_items.for_validation(project):
+        return "This waits for a validation round: people code a random sample, to show the model's mistakes."
+    return ""
+
+
+def waits_for_sample(project: Project) -> str:
+    """Say why there can be no findings yet, if so."""
+    if (reason := waits_for_archive(project)) or not texts.uncoded(project):
+        return reason
+    if coded_items.for_validation(project) < MIN_CHECKED:
+        return "This waits for a validation round: people code a random sample, to show the model's mistakes."
+    if new := coded_items.without_sample(project):
+        return f"This waits for a validation round on the {count(new, 'text')} that came after the last one."
+    return ""
+
+
+def _waits_for_appendix(project: Project) -> str:
+    if reason := waits_for_model(project):
+        return reason
+    known = reliability.of_model(project)
+    if known and known.changes:
+        return f"This waits for the model to be trained again, since {some(known.changes)}."
+    return ""
+
+
+def _model_asks(project: Project, job: Job) -> bool:
+    model = results.find(project, MODEL)
+    arguments = model.record.get("arguments", {}) if model else {}
+    return "llm" in arguments or "llm:" in str(arguments.get("system"))
+
+
+def _for_appendix(project: Project) -> list[str]:
     """Only results that are up to date go in, since the paper must describe one state of the study."""
-    current = basis(project)
-    made = jobs.outputs(project, ["code", "evaluate", "merge", "estimate", "regress"])
-    paths = [MODEL, *(job.output for job in reversed(made) if not changes_since(job, current))]
-    first: list[jobs.Call] = []
+    names = [name for name, kind in kinds.all_kinds().items() if kind.in_appendix]
+    return [job.output for job, changes in reversed(results.listed(project, names)) if not changes]
+
+
+def _plan_appendix(project: Project, job: Job) -> list[Call]:
+    paths, first = [MODEL, *_for_appendix(project)], []
     if settling.cases(project):
-        first, paths = [("agreement", {"sheets": ".", "out": AGREEMENT, "force": True})], [AGREEMENT, *paths]
-    return _queue(project, "appendix", "Writing the appendix", APPENDIX, {"paths": paths}, first)
+        paths, first = [AGREEMENT, *paths], _calls("agreement", AGREEMENT, {"sheets": "."})
+    return [*first, *_calls("appendix", APPENDIX, {"paths": paths})]
 
 
-def again(project: Project, job: jobs.Job) -> int:
-    if job.kind == "appendix":
-        return appendix(project)
-    _require(project, job.kind)
-    return jobs.add(project, job.kind, job.title, job.output, job.calls)
+def _results(project: Project, job: Job) -> str:
+    return freshness.digest({output: results.identity(project, output) for output in _for_appendix(project)})
 
 
-def _place_for(project: Project, title: str) -> str:
-    """The same question keeps its folder."""
-    earlier = project.value("SELECT output FROM jobs WHERE title = ?", [title])
-    return earlier or f"findings/{(project.value('SELECT max(id) FROM jobs') or 0) + 1}"
+def _series(project: Project, job: Job) -> str:
+    name = job.arguments.get("series")
+    return freshness.file_digest(project.folder / name) if name else ""
 
 
-def _queue(
-    project: Project,
-    kind: str,
-    title: str,
-    out: str,
-    arguments: dict[str, Any],
-    first: Sequence[jobs.Call] = (),
-) -> int:
-    _require(project, kind)
-    return jobs.add(project, kind, title, out, [*first, (kind, arguments | {"out": out, "force": True})])
-
-
-def _require(project: Project, kind: str) -> None:
-    if reason := waits_for(project, kind):
-        raise NewscoderError(reason)
+KINDS = [
+    Kind(
+        name="train",
+        functions={"train": ("system", "llm", "variables")},
+        # A review corrects the model that it was drawn from, and does not call for a new one.
+        rests_on=(
+            freshness.TRAINING_CODES,
+            replace(freshness.REVIEW_CODES, counts_if_absent=False),
+            freshness.CODEBOOK,
+        ),
+        files=(REPORT, MANIFEST, suspects.FILE),
+        waits_for=waits_for_codes,
+        asks_language_model=lambda project, job: "llm" in job.arguments,
+    ),
+    Kind(
+        name="code",
+        functions={"code": ("evidence", "probabilities", "workers", "update")},
+        rests_on=(freshness.TRAINED_MODEL, freshness.TEXTS),
+        waits_for=waits_for_model,
+        plan=lambda project, job: _coding(project),
+        asks_language_model=_model_asks,
+        in_appendix=True,
+    ),
+    Kind(
+        name="evaluate",
+        functions={"evaluate": ()},
+        rests_on=(freshness.TRAINED_MODEL, freshness.VALIDATION_CODES),
+        files=(REPORT,),
+        waits_for=_waits_for_test,
+        asks_language_model=_model_asks,
+        in_appendix=True,
+        is_refreshed=True,
+    ),
+    Kind(
+        name="estimate",
+        functions={"estimate": ("variables", "by", "weight")},
+        rests_on=OF_FINDINGS,
+        files=(FINDINGS["estimate"],),
+        waits_for=waits_for_sample,
+        in_appendix=True,
+        is_refreshed=True,
+    ),
+    Kind(
+        name="regress",
+        functions={"regress": ("formula", "family", "cluster", *OF_SERIES)},
+        rests_on=(*OF_FINDINGS, Input("series", "the series has changed", _series)),
+        files=(FINDINGS["regress"],),
+        waits_for=waits_for_sample,
+        in_appendix=True,
+        is_refreshed=True,
+    ),
+    Kind(
+        name="merge",
+        functions={"merge": ()},
+        rests_on=OF_FINDINGS,
+        waits_for=waits_for_archive,
+        in_appendix=True,
+        is_refreshed=True,
+    ),
+    Kind(
+        name="appendix",
+        functions={"agreement": (), "appendix": ()},
+        rests_on=(*OF_FINDINGS, Input("results", "the results have changed", _results)),
+        waits_for=_waits_for_appendix,
+        plan=_plan_appendix,
+    ),
+]

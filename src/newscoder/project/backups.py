@@ -8,7 +8,8 @@ from datetime import date, datetime
 from pathlib import Path
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project.database import DATABASE, Database, StorageError
+from newscoder.files.study_folder import DATABASE
+from newscoder.study.store.database import Database, StorageError
 
 KEPT_DAYS = 7
 IS_BACKUP = "is_backup"

@@ -1,23 +1,23 @@
 """Run a study's jobs one after the other, each in a child process of low priority."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+import re
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from threading import Event, Thread
+from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import active_learning, analysis, jobs
-from newscoder.project.freshness import basis
+from newscoder.core.wording import without_flags
+from newscoder.project import active_learning, analysis, earlier_results, jobs, kinds, results, updating
+from newscoder.project.child import Child, Event
+from newscoder.project.language_model import TRIAL
 from newscoder.project.project import Project
 
 _POLL_SECONDS = 2
-_ASKS_A_LANGUAGE_MODEL = ("train", "code", "evaluate", "language_model.try_out")
+_CONNECT = "Connect it under Model, Language model."
 
 
 @dataclass(frozen=True)
@@ -34,125 +34,127 @@ class Connection:
 class Progress:
     label: str = "Starting"
     share: float | None = None
+    note: str = ""
+    """What it is waiting for, such as a server that has stopped answering."""
 
 
 class Executor:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, picks: bool = True) -> None:
         self.project = project
         self.connection: Connection | None = None
-        self.answers: dict[str, Any] = {}
-        """By kind, what the last job gave that writes no output."""
+        self.trial: dict[str, Any] | None = None
+        """The language model's answers on a few texts, once the connection has proved to work."""
         self.progress = Progress()
         self.picker = active_learning.Picker(project)
-        self._woken, self._stopping = Event(), Event()
-        self._child: subprocess.Popen[str] | None = None
-        self._job: jobs.Job | None = None
+        self._picks = picks
+        self._woken, self._stopping = threading.Event(), threading.Event()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """A job that the end of this block interrupts goes on when the study is next opened."""
-        (thread := Thread(target=self._loop, daemon=True)).start()
+        earlier_results.carry_over(self.project)
+        (thread := threading.Thread(target=self._loop, daemon=True)).start()
         try:
             yield
         finally:
             self._stopping.set()
             self.wake()
-            while thread.is_alive():
-                self._stop_child()
-                thread.join(0.1)
+            thread.join()
 
     def wake(self) -> None:
         self._woken.set()
 
     def connect(self, connection: Connection | None) -> None:
-        """Consent ends with its connection, so a job that may be sending texts is stopped."""
-        if self.connection and self._job and self._job.calls[-1][0] in _ASKS_A_LANGUAGE_MODEL:
-            self.cancel(self._job)
-        self.connection, self.answers = connection, {}
+        """Consent ends with its connection, so the jobs that would send texts there are stopped."""
+        if self.connection and self.connection != connection:
+            for job in jobs.active(self.project):
+                if kinds.kind_of(job).asks_language_model(self.project, job):
+                    self.cancel(job)
+        self.connection, self.trial = connection, None
 
     def cancel(self, job: jobs.Job) -> None:
         """Stop a job, or put away the notice of its failure."""
         if job.is_active or job.state == "failed":
             jobs.end(self.project, job, "cancelled" if job.is_active else "dismissed", job.cause)
-        if self._job and self._job.id == job.id:
-            self._stop_child()
-
-    def _stop_child(self) -> None:
-        with suppress(OSError):
-            if (child := self._child) and child.stdin:
-                child.stdin.close()
 
     def _loop(self) -> None:
         while not self._stopping.is_set():
-            with suppress(NewscoderError):  # a busy or full disk: the next turn tries again
+            try:
                 if self._turn():
                     continue
+            except NewscoderError:
+                pass  # a busy or full disk: the next turn tries again
+            except Exception:
+                logging.getLogger(__name__).exception("Background work failed")
             self._woken.wait(_POLL_SECONDS)
             self._woken.clear()
+        self.picker.rest()
 
     def _turn(self) -> bool:
-        if job := next((job for job in jobs.unfinished(self.project) if job.is_active), None):
-            self._run(job)
-        elif call := self.picker.due():
-            end = self._call([call])
-            self.picker.done(end.get("result"), end.get("cause", ""))
+        if waiting := jobs.active(self.project):
+            self._run(waiting[0])
+            return True
+        if updating.advance(self.project):
+            return True
+        if self._picks and self.picker.refit_if_due(self._stopping.is_set):
             analysis.train_if_grown(self.project)
-        return bool(job)
+        return False
 
     def _run(self, job: jobs.Job) -> None:
-        self._job = job
-        jobs.begin(self.project, job, basis(self.project))
-        end = self._call(job.calls)
-        self._job, self.answers[job.kind] = None, end.get("result")
-        if end["state"] == "done" or (
-            jobs.get(self.project, job.id).is_active and not self._stopping.is_set()
-        ):
-            jobs.end(self.project, job, end["state"], end.get("cause", ""), end.get("warnings", ()))
+        project, kind = self.project, kinds.kind_of(job)
+        asks = kind.asks_language_model(project, job)
+        server, self.progress = self.connection if asks else None, Progress()
 
-    def _call(self, calls: Sequence[jobs.Call]) -> Mapping[str, Any]:
-        """Give the child's last event."""
-        self.progress, end = Progress(), dict[str, Any]()
-        with (
-            tempfile.TemporaryFile("w+", errors="replace") as errors,
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", "newscoder.project.worker"],  # -P: run nothing from the folder
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                cwd=self.project.folder,
-                env=self._environment(),
-                encoding="utf-8",
-                # Ctrl+C is for the workbench, which then stops its child in good order.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
-                | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            ) as child,
-        ):
-            assert child.stdin and child.stdout
-            print(json.dumps([self._connected(call) for call in calls]), file=child.stdin, flush=True)
-            self._child = child
-            if self._job and not jobs.get(self.project, self._job.id).is_active:  # cancelled while starting
-                self._stop_child()
-            for line in filter(lambda line: line.startswith("{"), child.stdout):
-                if "state" in (event := json.loads(line)):
-                    end = event
-                    break
-                self.progress = Progress(**event)
-            self._child = None
-            errors.seek(0)
-            last = (
-                errors.read().strip().rpartition("\n")[2] or "the system ended it, perhaps for want of memory"
-            )
-        return end or {"state": "failed", "cause": f"The work stopped unexpectedly: {last}"}
+        def is_stopped() -> bool:
+            with suppress(NewscoderError):
+                return self._stopping.is_set() or not jobs.get(project, job.id).is_active
+            return False
 
-    def _connected(self, call: jobs.Call) -> jobs.Call:
-        """The address is added only now, so that the database never holds it."""
-        (name, arguments), server = call, self.connection
-        own = {key: value for key, value in arguments.items() if key not in ("endpoint", "send_texts")}
-        if server and name in _ASKS_A_LANGUAGE_MODEL:
-            own |= {"endpoint": server.endpoint, "send_texts": server.send_texts}
-        return name, own
+        try:
+            kinds.check_allowed(project, job, job.calls)
+            if reason := kind.waits_for(project):
+                raise NewscoderError(reason)
+            calls, before = kind.plan(project, job), kinds.basis(project, job)
+            kinds.check_allowed(project, job, calls)
+            jobs.begin(project, job, calls, before)
+            with Child(project.folder, server.key if server else "") as child:
+                end = child.call(_with_address(calls, server), self._show, is_stopped)
+        except (NewscoderError, OSError) as error:
+            end = {"state": "failed", "cause": getattr(error, "cause", f"It cannot start: {error}.")}
+        cause = _for_screen(end.get("cause", ""), server)
+        if server and "--send-texts" in end.get("hint", ""):
+            cause += " To allow that, connect it again under Model, Language model."
+        if asks and not server and "--endpoint" in end.get("hint", ""):
+            cause = f"This needs the language model, which is not connected. {_CONNECT}"
+        if job.kind == TRIAL and server is self.connection:
+            self.trial = end.get("result")
+        if end["state"] == "done":
+            # What changed while it ran may or may not be in the result.
+            after = kinds.basis(project, job)
+            basis = {name: mark if mark == after[name] else "changing" for name, mark in before.items()}
+            warnings = [_for_screen(warning, server) for warning in end["warnings"]]
+            with project.transaction():
+                jobs.set_basis(project, job, basis | {results.MADE: results.identity(project, job.output)})
+                jobs.end(project, job, "done", warnings=warnings)
+        elif not is_stopped():
+            jobs.end(project, job, "failed", cause)
 
-    def _environment(self) -> dict[str, str]:
-        own = {"NEWSCODER_ENDPOINT": "", "NEWSCODER_API_KEY": self.connection.key if self.connection else ""}
-        return os.environ | own
+    def _show(self, event: Event) -> None:
+        if "note" in event:
+            self.progress = replace(self.progress, note=_for_screen(event["note"], self.connection))
+        elif "label" in event:
+            self.progress = Progress(event["label"], event["share"])
+
+
+def _with_address(calls: Sequence[jobs.Call], server: Connection | None) -> list[jobs.Call]:
+    """The address is added only now, so that the database never holds it."""
+    address = {"endpoint": server.endpoint, "send_texts": server.send_texts} if server else {}
+    return [(name, {**arguments, **address}) for name, arguments in calls]
+
+
+def _for_screen(message: str, server: Connection | None) -> str:
+    """Leave out what only a terminal can follow, and the address of a language model's server."""
+    if server:
+        for address in (server.endpoint, urlsplit(server.endpoint).netloc):
+            message = re.sub(re.escape(address), "the address that you gave", message, flags=re.IGNORECASE)
+    return without_flags(message)

@@ -1,67 +1,139 @@
-"""Whether a result still stands for the study as it is now."""
+"""The things that results are computed from, each with a fingerprint of its content.
 
-from typing import Any
+A result is out of date exactly when one of its fingerprints differs from the present one. So an Undo makes it
+current again, and no clock is asked.
+"""
 
-from newscoder.files.record import read_record
-from newscoder.project import codebooks, jobs, uploads
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import lru_cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from newscoder.core.variable import Variable
+from newscoder.files.record import sha256
+from newscoder.model.folder import MANIFEST
+from newscoder.project import codebooks, texts
+from newscoder.project.jobs import Job
 from newscoder.project.project import CODED_ARCHIVE, Project
+from newscoder.study import roles
+from newscoder.study.fingerprint import fingerprint
+from newscoder.study.records import READ, Records
+
+T = TypeVar("T")
 
 MODEL = "model"
-TEACHING = ("pilot", "training", "sheet")
-"""The rounds whose new codes call for a new model. A review corrects the model that it was drawn from."""
-
-_CHANGES = {
-    "teaching": "people have coded more for training",
-    "review": "the review has new codes",
-    "validation": "the validation sample has new codes",
-    "codebook": "the codebook has changed",
-    "texts": "texts were added, corrected or excluded",
-    "model": "there is a newer model",
-    "archive": "the archive was coded again",
-    "results": "there are newer results",
-}
-_OF_FINDINGS = ("teaching", "review", "validation", "codebook", "texts", "model", "archive")
-_RESTS_ON = {
-    "train": ("teaching", "codebook"),
-    "code": ("model", "texts"),
-    "evaluate": ("model", "validation"),
-    "estimate": _OF_FINDINGS,
-    "regress": _OF_FINDINGS,
-    "merge": _OF_FINDINGS,
-    "appendix": (*_OF_FINDINGS, "results"),
-}
 
 
-def basis(project: Project) -> dict[str, Any]:
-    """Give a mark for each thing that results rest on. It changes whenever the thing does."""
-    rows = project.all(
-        """SELECT purpose, count(DISTINCT text_id), max(changed), count(*) FROM work
-           WHERE changed != '' AND state != 'skipped' GROUP BY purpose"""
-    )
-    marks = {purpose: list(mark) for purpose, *mark in rows}
-    times = {name: (read_record(project.folder / name) or {}).get("time") for name in (MODEL, CODED_ARCHIVE)}
-    return {
-        "items": sum(marks[purpose][0] for purpose in TEACHING if purpose in marks),
-        "teaching": [marks.get(purpose) for purpose in TEACHING],
-        "review": marks.get("review"),
-        "validation": marks.get("validation"),
-        "codebook": codebooks.latest_version(project),
-        "texts": [
-            *project.all("SELECT count(*), max(id) FROM texts WHERE removal_id IS NULL")[0],
-            project.setting(uploads.REVISED),
-        ],
-        "model": times[MODEL],
-        "archive": times[CODED_ARCHIVE],
-        "results": project.value(
-            "SELECT max(id) FROM jobs WHERE state = 'done' AND kind IN ('estimate', 'regress', 'evaluate')"
-        ),
+@dataclass(frozen=True)
+class Input:
+    name: str
+    """Its key in a job's stored basis."""
+    change: str
+    """Says why a result is out of date."""
+    fingerprint: Callable[[Project, Job], str]
+    counts_if_absent: bool = True
+    """If not, a result that was computed without it stays current when it appears."""
+
+
+def digest(content: object) -> str:
+    return xxh3_64_hexdigest(json.dumps(content, sort_keys=True, default=str).encode())
+
+
+def file_digest(path: Path) -> str:
+    """Give a file's SHA-256, or "" if it cannot be read. It is read again only after it was written."""
+    try:
+        status = path.stat()
+        return _sha256(path, status.st_size, status.st_mtime_ns, status.st_ino)
+    except OSError:
+        return ""
+
+
+@lru_cache(maxsize=1024)
+def _sha256(path: Path, *status: int) -> str:
+    return sha256(path)
+
+
+def until_saved(function: Callable[[Project], T]) -> Callable[[Project], T]:
+    """Keep a function's answer until any process saves something in the study."""
+    kept: WeakKeyDictionary[Project, tuple[Any, T]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(project: Project) -> T:
+        state = project.value("PRAGMA data_version"), project.connection.total_changes
+        found = kept.get(project)
+        if found is None or found[0] != state:
+            found = kept[project] = state, function(project)
+        return found[1]
+
+    return cached
+
+
+@until_saved
+def records(project: Project) -> Records:
+    return project.records()
+
+
+def _of_codes(choose: Callable[[Records], np.ndarray]) -> Callable[[Project, Job], str]:
+    @until_saved
+    def of_project(project: Project) -> str:
+        study = records(project)
+        among = choose(study)
+        names = [Variable(variable.name, ()) for variable in study.variables]  # the rest is `CODEBOOK`
+        return fingerprint(study, among, names) if answered(study, among) else ""
+
+    return lambda project, job: of_project(project)
+
+
+def answered(study: Records, among: np.ndarray) -> int:
+    """Count the items that people have coded in these readings."""
+    readings = study.readings[among]
+    return int(readings["id"][readings["state"] == READ].nunique())
+
+
+def _teaching(study: Records) -> np.ndarray:
+    return roles.for_training(study) & ~_reviews(study)
+
+
+def _reviews(study: Records) -> np.ndarray:
+    return roles.for_training(study) & study.in_rounds(lambda each: each.purpose == "review")
+
+
+def _codebook(project: Project, job: Job) -> str:
+    """Notes and examples are for coders. Only a language model and the appendix read them too."""
+    book = codebooks.latest(project)
+    reads_all = "llm" in job.arguments or job.kind == "appendix"
+    variables = {
+        variable.name: {
+            key: value
+            for key, value in asdict(variable).items()
+            if value and (reads_all or key != "examples")
+        }
+        for variable in book.variables
     }
+    return digest([variables, book.notes if reads_all else None])
 
 
-def changes_since(job: jobs.Job | None, current: dict[str, Any]) -> list[str]:
-    """Say why a job's result is out of date, if it is."""
-    return (
-        [_CHANGES[name] for name in _RESTS_ON.get(job.kind, ()) if job.basis[name] != current[name]]
-        if job
-        else []
-    )
+_texts = until_saved(texts.fingerprint)
+
+TRAINING_CODES = Input("training codes", "the codes for training have changed", _of_codes(_teaching))
+REVIEW_CODES = Input("review codes", "the review's codes have changed", _of_codes(_reviews))
+VALIDATION_CODES = Input(
+    "validation codes", "the validation sample has changed", _of_codes(roles.for_validation)
+)
+CODEBOOK = Input("codebook", "the codebook has changed", _codebook)
+TEXTS = Input("texts", "texts were added, corrected or excluded", lambda project, job: str(_texts(project)))
+TRAINED_MODEL = Input(
+    "model", "there is another model", lambda project, job: file_digest(project.folder / MODEL / MANIFEST)
+)
+ARCHIVE = Input(
+    "archive", "the archive was coded again", lambda project, job: file_digest(project.folder / CODED_ARCHIVE)
+)
+
+OF_FINDINGS = (TRAINING_CODES, REVIEW_CODES, VALIDATION_CODES, CODEBOOK, TEXTS, TRAINED_MODEL, ARCHIVE)
+"""What a result rests on that joins the coded archive with people's codes."""

@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project.database import now
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 
 Call = tuple[str, Mapping[str, Any]]
 """A function's name and its arguments. Paths are relative to the study's folder."""
@@ -22,8 +22,10 @@ class Job:
     output: str
     calls: Sequence[Call]
     state: str
+    """One of waiting, running, done, failed, cancelled, dismissed and removed."""
     time: str
     basis: Mapping[str, Any]
+    """By name, the fingerprint of each thing that it was computed from."""
     cause: str
     warnings: Sequence[str]
 
@@ -35,12 +37,22 @@ class Job:
     def is_active(self) -> bool:
         return self.state in ("waiting", "running")
 
+    @property
+    def arguments(self) -> Mapping[str, Any]:
+        """Those of the call that writes its output."""
+        return self.calls[-1][1] if self.calls else {}
+
+    def does(self, calls: Sequence[Call]) -> bool:
+        return json.dumps(self.calls, sort_keys=True) == json.dumps(calls, sort_keys=True)
+
 
 def add(project: Project, kind: str, title: str, output: str, calls: Sequence[Call]) -> int:
-    """Queue a job. Asking again for one that is under way, as by a double click, adds nothing."""
+    """Queue a job in place of any that is under way for the same output."""
     with project.transaction():
-        if (last := latest(project, output)) and last.is_active:
-            return last.id
+        project.run(
+            "UPDATE jobs SET state = 'cancelled' WHERE output = ? AND state IN ('waiting', 'running')",
+            [output],
+        )
         return project.run(
             "INSERT INTO jobs (kind, title, output, calls, time) VALUES (?, ?, ?, ?, ?)",
             [kind, title, output, json.dumps(calls), now()],
@@ -58,7 +70,7 @@ def latest(project: Project, output: str) -> Job | None:
 
 
 def maker(project: Project, output: str) -> Job | None:
-    """Give the job whose result is in place. One that failed later has not touched it."""
+    """Give the job that last wrote an output. One that failed later has not touched it."""
     return next(
         iter(_select(project, "output = ? AND state = 'done' ORDER BY id DESC LIMIT 1", [output])), None
     )
@@ -70,30 +82,54 @@ def unfinished(project: Project) -> list[Job]:
     return _select(project, f"state IN ('waiting', 'running', 'failed') AND {is_last} ORDER BY id", [])
 
 
-def outputs(project: Project, kinds: Sequence[str]) -> list[Job]:
+def active(project: Project) -> list[Job]:
+    return [job for job in unfinished(project) if job.is_active]
+
+
+def makers(project: Project, kinds: Collection[str]) -> list[Job]:
     """Give the last finished job of each output of these kinds, newest first."""
     last = "SELECT max(id) FROM jobs WHERE state = 'done' GROUP BY output"
     return [job for job in _select(project, f"id IN ({last}) ORDER BY id DESC", []) if job.kind in kinds]
 
 
-def last_done(project: Project) -> str:
-    """Give the time of the newest result."""
-    return project.value("SELECT max(time) FROM jobs WHERE state = 'done'") or ""
+def of_kind(project: Project, kind: str) -> list[Job]:
+    return _select(project, "kind = ? ORDER BY id", [kind])
 
 
-def begin(project: Project, job: Job, basis: Mapping[str, Any]) -> None:
+def since(project: Project, number: int) -> list[Job]:
+    return _select(project, "id >= ? ORDER BY id", [number])
+
+
+def next_number(project: Project) -> int:
+    return int(project.value("SELECT coalesce(max(id), 0) + 1 FROM jobs"))
+
+
+def last_done(project: Project) -> int:
+    """Give a number that changes whenever a job has finished."""
+    return int(project.value("SELECT coalesce(max(id), 0) FROM jobs WHERE state = 'done'"))
+
+
+def begin(project: Project, job: Job, calls: Sequence[Call], basis: Mapping[str, Any]) -> None:
     project.run(
-        """UPDATE jobs SET state = 'running', time = ?, basis = ?
+        """UPDATE jobs SET state = 'running', time = ?, calls = ?, basis = ?
            WHERE id = ? AND state IN ('waiting', 'running')""",
-        [now(), json.dumps(basis), job.id],
+        [now(), json.dumps(calls), json.dumps(basis), job.id],
     )
+
+
+def set_basis(project: Project, job: Job, basis: Mapping[str, Any]) -> None:
+    project.run("UPDATE jobs SET basis = ? WHERE id = ?", [json.dumps(basis), job.id])
 
 
 def end(project: Project, job: Job, state: str, cause: str = "", warnings: Sequence[str] = ()) -> None:
     project.run(
-        "UPDATE jobs SET state = ?, time = ?, cause = ?, warnings = ? WHERE id = ?",
+        "UPDATE jobs SET state = ?, time = ?, cause = ?, warnings = ? WHERE id = ? AND state != 'removed'",
         [state, now(), cause, json.dumps(list(warnings)), job.id],
     )
+
+
+def remove(project: Project, output: str) -> None:
+    project.run("UPDATE jobs SET state = 'removed' WHERE output = ?", [output])
 
 
 def _select(project: Project, condition: str, values: list[Any]) -> list[Job]:

@@ -5,14 +5,22 @@ from typing import Any
 from newscoder.core.errors import NewscoderError
 from newscoder.llm import trial
 from newscoder.llm.options import HintOptions
-from newscoder.project import browsing, codebooks, jobs, people, texts
-from newscoder.project.freshness import basis
+from newscoder.project import browsing, codebooks, coded_items, jobs, people, texts
+from newscoder.project.kinds import Kind
 from newscoder.project.project import Project
 
 TRIAL = "trial"
 ITEMS = 5
 _MEASURED = 200
 """The forecast takes the texts' length from so many."""
+
+KINDS = [
+    Kind(
+        name=TRIAL,
+        functions={"language_model.try_out": ("llm", "chosen")},
+        asks_language_model=lambda project, job: True,
+    )
+]
 
 
 def start_trial(project: Project, model: str) -> int:
@@ -33,7 +41,7 @@ def try_out(llm: str, chosen: list[int], endpoint: str = "", send_texts: bool = 
     """This runs in the child process."""
     with Project(".") as project:
         book = codebooks.latest(project)
-        sizes = {"training": basis(project)["items"], "archive": texts.total(project)}
+        sizes = {"training": coded_items.for_training(project), "archive": texts.total(project)}
         some = project.column(
             f"SELECT id FROM texts WHERE removal_id IS NULL ORDER BY random() LIMIT {_MEASURED}"
         )

@@ -13,9 +13,9 @@ import secrets
 from datetime import UTC, datetime, timedelta
 
 from newscoder.project.backups import IS_BACKUP
-from newscoder.project.database import StorageError, now
 from newscoder.project.people import OWNER, Person
 from newscoder.project.project import Project
+from newscoder.study.store.database import StorageError, now
 
 OWNER_LINK_LIFE = timedelta(hours=1)
 OWNER_SESSION_LIFE = timedelta(days=30)

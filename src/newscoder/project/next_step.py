@@ -3,14 +3,25 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from newscoder.core.errors import count, some
 from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA
 from newscoder.core.ways_forward import NEARLY_ALL
-from newscoder.project import analysis, codebooks, jobs, people, results, revisions, rounds, settling, texts
-from newscoder.project.freshness import changes_since
-from newscoder.project.project import CODED_ARCHIVE, Project
+from newscoder.project import (
+    analysis,
+    codebooks,
+    coded_items,
+    people,
+    reliability,
+    results,
+    revisions,
+    rounds,
+    settling,
+    texts,
+)
+from newscoder.project.project import Project
+from newscoder.project.reliability import EVALUATION, Reliability
+from newscoder.stats.prevalence import MIN_CHECKED
 
 _PILOT, _TRAINING, _VALIDATION = 50, 200, 300
 _LONGEST_REVIEW = 2000
@@ -28,15 +39,14 @@ class Step:
     """Its path is posted to, and the computer does the rest."""
 
 
-def next_step(
-    project: Project, current: dict[str, Any], known: results.Reliability | None, pilot: Mapping[str, float]
-) -> Step:
+def next_step(project: Project, pilot: Mapping[str, float]) -> Step:
     """`pilot` has people's alpha by variable, in the latest round if that is a pilot."""
-    for steps in (_setting_up(project), _coding(project, pilot), _learning(project, current, known)):
+    known = reliability.of_model(project)
+    for steps in (_setting_up(project), _coding(project, pilot), _learning(project, known)):
         if step := next(steps, None):
             return step
     assert known
-    return next(_concluding(project, current, known))
+    return next(_concluding(project, known))
 
 
 def _setting_up(project: Project) -> Iterator[Step]:
@@ -49,7 +59,8 @@ def _setting_up(project: Project) -> Iterator[Step]:
         )
     if not rounds.listed(project):
         reason = "Everyone codes the same random items, which shows whether the codebook is clear."
-        reason += " Invite your coders under Team first, or code alone." * (len(people.team(project)) == 1)
+        if len(people.team(project)) == 1:
+            reason += " Invite your coders under Team first, or code alone."
         yield _round(project, "Start a pilot", reason, "pilot", _PILOT)
 
 
@@ -61,13 +72,17 @@ def _coding(project: Project, pilot: Mapping[str, float]) -> Iterator[Step]:
         progress = rounds.progress(project, each["id"]) if not each["closed"] else None
         if progress and (left := progress.items - progress.finished):
             reason = f"{progress.finished:,} of its {count(progress.items, 'item')} are coded."
+            if not rounds.coders_of(project, each["id"]):
+                reason += " It has no coders: choose some there, or close it."
             yield Step(f"Finish {each['name']}", reason, f"/rounds/{each['id']}", left)
+    for number, items in coded_items.sent_back(project).items():
+        reason = "Their earlier answers do not count until their coders have looked at them again."
+        yield Step("Finish the items that were sent back", reason, f"/rounds/{number}", items)
     if disputed := [case for case in settling.cases(project) if case.undecided]:
         reason = "Where coders differ, your decision is what the model learns and the findings count."
         yield Step("Settle the disagreements", reason, "/agreement/disagreements", len(disputed))
-    if (weak := [name for name, alpha in pilot.items() if alpha < TENTATIVE_ALPHA]) and texts.uncoded(
-        project
-    ):
+    weak = [name for name, alpha in pilot.items() if alpha < TENTATIVE_ALPHA]
+    if weak and texts.uncoded(project):
         reason = (
             f"People agree too little on {some(weak)}, and a model is no better than their codes. "
             "Agreement names the cause. Mend that, and then try new items."
@@ -75,33 +90,48 @@ def _coding(project: Project, pilot: Mapping[str, float]) -> Iterator[Step]:
         yield _round(project, "Run another pilot", reason, "pilot", _PILOT)
 
 
-def _learning(project: Project, current: dict[str, Any], known: results.Reliability | None) -> Iterator[Step]:
-    has = {each["purpose"] for each in rounds.listed(project)}
-    can_draw = texts.uncoded(project) > 0 and "validation" not in has
-    wanted = _TRAINING // 2 if can_draw and "training" not in has else analysis.FEWEST_ITEMS
-    is_few = current["items"] < wanted
-    if not known and is_few and not texts.uncoded(project):
-        reason = f"People have coded every text, and a model needs at least {analysis.FEWEST_ITEMS}."
-        yield Step("Add more texts", reason, "/texts/files")
-    if not known and is_few:
-        reason = "A model learns from people's codes. As they arrive, it picks the items that teach it most."
-        yield _round(project, "Start a training round", reason, "training", _TRAINING)
-    if not known or known.model.changes:
-        reason = (
-            f"It is out of date: {some(known.model.changes)}."
-            if known
-            else "Then you see how reliable each variable is."
+def _learning(project: Project, known: Reliability | None) -> Iterator[Step]:
+    purposes = {each["purpose"] for each in rounds.listed(project)}
+    can_draw = texts.uncoded(project) > 0 and "validation" not in purposes
+    if not known or known.changes:
+        is_few = (
+            can_draw and "training" not in purposes and coded_items.for_training(project) < _TRAINING // 2
         )
+        if (is_few and not known) or analysis.waits_for_codes(project):
+            yield _more_examples(project)
+        reason = "Then you see how reliable each variable is."
+        if known:
+            reason = f"It is out of date: {some(known.changes)}."
         yield Step("Train the model", reason, "/model/train", is_job=True)
-        return
-    if not project.coded_archive or changes_since(jobs.maker(project, CODED_ARCHIVE), current):
+    assert known
+    if not project.coded_archive:
         reason = f"The model gives its codes to all {count(texts.total(project), 'text')}."
         yield Step("Code the archive", reason, "/archive/code", is_job=True)
+    if changes := analysis.archive_changes(project):
+        reason = f"The coded archive is out of date: {some(changes)}."
+        if not coded_items.for_validation(project):
+            yield Step("Code the archive", reason, "/archive/code", is_job=True)
+        reason += (
+            " The model codes what it has not coded yet, people check a small sample of any new texts, "
+            "and your findings are then computed again."
+        )
+        yield Step("Bring the study up to date", reason, "/archive/update", is_job=True)
     if can_draw:
         yield from _improving(project, known)
 
 
-def _improving(project: Project, known: results.Reliability) -> Iterator[Step]:
+def _more_examples(project: Project) -> Step:
+    if texts.uncoded(project):
+        reason = "A model learns from people's codes. As they arrive, it picks the items that teach it most."
+        return _round(project, "Start a training round", reason, "training", _TRAINING)
+    reason = (
+        f"People have coded every text. A model needs at least {analysis.FEWEST_ITEMS} outside the "
+        "validation sample, with examples of each code."
+    )
+    return Step("Add more texts", reason, "/texts/files")
+
+
+def _improving(project: Project, known: Reliability) -> Iterator[Step]:
     """Take the cheaper of more training and a review. A model that has been tested stays as it is."""
     if any(each["purpose"] == "review" for each in rounds.listed(project)):
         return
@@ -126,27 +156,34 @@ def _improving(project: Project, known: results.Reliability) -> Iterator[Step]:
         yield _round(project, "Review the doubtful items", reason, "review", review)
 
 
-def _concluding(project: Project, current: dict[str, Any], known: results.Reliability) -> Iterator[Step]:
-    if not current["validation"] and texts.uncoded(project):
+def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
+    checked = coded_items.for_validation(project)
+    if size := coded_items.size_for_new_texts(project):
+        reason = (
+            f"No validation sample stands for the {count(coded_items.without_sample(project), 'text')} that "
+            "came after the last one. This round is drawn from those alone, and the earlier ones still count."
+        )
+        yield _round(project, "Check a sample of the new texts", reason, "validation", size)
+    if checked < MIN_CHECKED and texts.uncoded(project):
         reason = (
             "A random sample tells how reliable the model is on this archive, and makes the findings valid."
         )
         yield _round(project, "Start a validation round", reason, "validation", _VALIDATION)
-    if current["validation"] and (not known.evaluation or known.evaluation.changes):
+    if checked and not known.validation and not analysis.failure(project, EVALUATION):
         reason = "The validation sample gives each variable the verdict that goes into your paper."
         yield Step("Test the model", reason, "/model/evaluate", is_job=True)
-    yield from _improving(project, known) if known.validation else ()
-    if not any(not changes_since(job, current) for job in jobs.outputs(project, ["estimate", "regress"])):
-        yield Step(
-            "Get your findings",
-            "Shares, trends, cross-tables and regressions, with valid intervals.",
-            "/findings",
-        )
-    appendix = results.find(project, analysis.APPENDIX, current)
-    if not appendix or appendix.changes:
+    if known.validation:
+        yield from _improving(project, known)
+    if stale := analysis.to_refresh(project):
+        reason = f"Out of date: {some((job.title for job in stale), 3)}."
+        yield Step("Compute the results again", reason, "/findings/refresh", is_job=True)
+    if all(changes for _, changes in results.listed(project, analysis.FINDINGS)):
+        reason = "Shares, trends, cross-tables and regressions, with valid intervals."
+        yield Step("Get your findings", reason, "/findings")
+    if not results.is_current(project, analysis.APPENDIX):
         reason = "It has the methods section, the tables, and a replication folder for the journal."
         yield Step("Write the appendix", reason, "/paper/appendix", is_job=True)
-    yield Step("Download the data and the appendix", "Everything is up to date.", "/paper")
+    yield Step("Download the data and the appendix", "The appendix describes the study as it is.", "/paper")
 
 
 def _round(project: Project, title: str, reason: str, purpose: str, size: int) -> Step:

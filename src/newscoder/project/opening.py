@@ -14,11 +14,11 @@ from platformdirs import user_data_path
 
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.run import remark
+from newscoder.files.study_folder import DATABASE
 from newscoder.project import backups, links
-from newscoder.project.database import DATABASE
 from newscoder.project.project import Project
 
-_NOTE = ".open.json"
+_LOCK, _NOTE = ".lock", ".open.json"
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,13 @@ def taken_over_by(folder: Path) -> str:
     return note.machine if note and not note.is_from_here else ""
 
 
+def is_in_use(folder: Path) -> bool:
+    """Say whether any process holds the study, this one included."""
+    with suppress(Timeout), FileLock(folder / _LOCK, blocking=False):
+        return False
+    return True
+
+
 @contextmanager
 def opened(folder: Path, *, take_over: bool = False, restore: bool = False) -> Iterator[Project]:
     with _held(folder, take_over):
@@ -82,7 +89,7 @@ def opened(folder: Path, *, take_over: bool = False, restore: bool = False) -> I
 
 @contextmanager
 def _held(folder: Path, take_over: bool) -> Iterator[None]:
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / _LOCK)
     try:
         machine = taken_over_by(folder)
         lock.acquire(blocking=False)

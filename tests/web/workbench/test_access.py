@@ -18,6 +18,7 @@ FOR_CODERS = {
     ("GET", "/code/1"),
     ("GET", "/code/1/start"),
     ("GET", "/code/1/items/1"),
+    ("GET", "/manual/1"),
     ("POST", "/code/save"),
     ("POST", "/code/1/sync"),
     ("POST", "/code/1/leave"),
@@ -56,6 +57,13 @@ def test_a_coder_reaches_only_their_own_work(project, visit):
     assert step["uid"] in anna.post("/code/save", json={"person": ANNA, "changes": [step]}).json()["refused"]
     assert anna.post("/code/save", json={"person": BEN, "changes": [step]}).status_code == 403
     assert everything(project) == before
+
+
+def test_each_screen_links_to_a_page_of_the_manual(app, owner, visit):
+    for entry in app.state.navigation:
+        (path,) = re.findall(r'href="(/manual/.*?)"', owner.get(entry.path).text)
+        assert "<h2" in visit(ANNA).get(path).text, path
+    assert owner.get("/manual/%2e%2e/pyproject.toml").status_code == 404
 
 
 def test_a_round_of_others_gives_a_coder_no_item(project, visit):

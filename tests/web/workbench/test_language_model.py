@@ -1,7 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
 from language_servers import MODEL, ChatServer, completion
-from studies import finish, link
+from studies import finish, link, until
 
 from newscoder.project import jobs, language_model
 
@@ -40,10 +40,23 @@ def test_a_trial_shows_answers_and_calls_and_stores_no_address_or_key(project, o
     assert len(server.texts) == language_model.ITEMS == page.count(">crime<")
     assert "will take about 40 calls" in page and "The texts stay on this computer." in page
     stored = b"".join(file.read_bytes() for file in project.folder.rglob("*") if file.is_file())
-    assert server.key.encode() not in stored
+    assert server.key.encode() not in stored and server.url.encode() not in stored
+
+    cause = try_out(project, owner, endpoint=server.url, key="wrong").cause
+    assert "does not accept the key" in cause and "NEWSCODER" not in cause
+    assert "is connected" not in owner.get("/model/language").text
 
     owner.post("/model/language/forget")
     assert "Connect and try" in owner.get("/model/language").text
+
+
+def test_a_server_that_stops_answering_is_shown(project, owner, server):
+    def reply(text, request):
+        return completion(ANSWER) if len(server.texts) < 2 else (503, {"error": "down"}, {"retry-after": "8"})
+
+    server.reply = reply
+    owner.post("/model/language", data={"model": "another", "endpoint": server.url, "key": server.key})
+    until(lambda: "Waiting 8 s for the server" in owner.get("/jobs").text)
 
 
 def test_a_model_that_runs_elsewhere_gets_no_text_without_consent(project, owner, server):

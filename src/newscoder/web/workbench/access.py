@@ -13,8 +13,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from newscoder.project import links, people
-from newscoder.project.database import StorageError
 from newscoder.project.project import Project
+from newscoder.study.store.database import StorageError
 from newscoder.web.workbench.frame import problem
 
 MAX_UPLOAD_MB = 500
@@ -118,7 +118,7 @@ class Access:
                 "Open your personal link to come in. If it no longer works, ask the study's owner for a new "
                 "one. If you are the owner, open the study again, as you did the first time.",
             )
-        if not (person.is_owner or path in ("/", "/code") or path.startswith("/code/")):
+        if not (person.is_owner or path in ("/", "/code") or path.startswith(("/code/", "/manual/"))):
             raise HTTPException(403, "This page is for the study's owner.")
         return person
 

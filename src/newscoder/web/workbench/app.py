@@ -1,5 +1,6 @@
 """The workbench's app: its screens, its static files, and its answers to errors."""
 
+import errno
 import mimetypes
 import pkgutil
 from importlib import import_module
@@ -13,8 +14,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project.database import StorageError
 from newscoder.project.project import Project
+from newscoder.study.store.database import StorageError
 from newscoder.web.workbench import screens
 from newscoder.web.workbench.access import Access, Site
 from newscoder.web.workbench.frame import Unconfirmed, problem
@@ -44,7 +45,7 @@ def make_app(project: Project, site: Site) -> FastAPI:
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
     app.mount("/shared", StaticFiles(directory=_HERE.parent / "static"))
     app.add_middleware(Access, project=project, site=site)
-    for kind in (NewscoderError, Unconfirmed, HTTPException, RequestValidationError):
+    for kind in (NewscoderError, Unconfirmed, HTTPException, RequestValidationError, OSError, Exception):
         app.add_exception_handler(kind, _answer)
     return app
 
@@ -55,10 +56,24 @@ def _answer(request: Request, error: Exception) -> Response:
             return JSONResponse({"question": error.question, "button": error.button}, 409)
         case NewscoderError():
             return problem(request, 507 if isinstance(error, StorageError) else 422, error.cause)
+        case HTTPException(__cause__=OSError() as cause):  # an upload is kept in a temporary file
+            return _answer(request, cause)
+        case OSError():
+            return problem(request, 507, _explained(error))
         case HTTPException():
             cause = "There is no such page." if error.status_code == 404 else error.detail
             return problem(request, error.status_code, cause)
         case RequestValidationError():
             first = error.errors()[0]
             return problem(request, 422, f'Check "{first["loc"][-1]}": {first["msg"]}.')
-    raise error
+    cause = (
+        f"newscoder has met a fault of its own ({type(error).__name__}). What was saved before is safe. The "
+        "window that runs the workbench shows the details, which the developers would like to see."
+    )
+    return problem(request, 500, cause)
+
+
+def _explained(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "temporary directory" in str(error):
+        return "A disk is full: the study's, or the one for temporary files. Make room, and try again."
+    return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}."

@@ -55,11 +55,13 @@ class Entry:
     path: str
     icon: str
     """The `d` of an SVG path, drawn as a line in a square of 24."""
+    manual: str = "workbench"
+    """The page of the manual that explains it."""
 
 
-MY_CODING = Entry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3")
+MY_CODING = Entry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3", manual="coders")
 BOOK = "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zv14"
-_FOR_CODERS = [MY_CODING, Entry(50, "Codebook", "/code/codebook", BOOK)]
+_FOR_CODERS = [MY_CODING, Entry(50, "Codebook", "/code/codebook", BOOK, manual="coders")]
 
 
 @dataclass(frozen=True)
@@ -105,15 +107,17 @@ def page(request: Request, template: str, **values: Any) -> HTMLResponse:
     state, person = request.app.state, request.state.person
     entries = state.navigation if person.is_owner else _FOR_CODERS
     within = [entry for entry in entries if f"{request.url.path}/".startswith(f"{entry.path}/")]
+    here = max(within, key=lambda entry: len(entry.path), default=None)
     frame = {
         "project": state.project,
         "site": state.site,
         "person": person,
         "navigation": entries,
-        "here": max(within, key=lambda entry: len(entry.path), default=None),
+        "here": here,
+        "manual": here.manual if here else "",
         "notices": [*state.notices.pop(person.id, ()), *(state.standing.values() if person.is_owner else ())],
     }
-    return fragment(template, **frame, **values)
+    return fragment(template, **frame | values)
 
 
 def fragment(template: str, **values: Any) -> HTMLResponse:
@@ -124,9 +128,8 @@ def go(
     request: Request, path: str, text: str = "", *, undo: str = "", warnings: Sequence[str] = ()
 ) -> Response:
     """Answer a form: the browser goes to this page, which then shows the notices."""
-    notices = [Notice(text, undo=undo)] * bool(text) + [
-        Notice(without_flags(one), "caution") for one in warnings
-    ]
+    notices = [Notice(text, undo=undo)] if text else []
+    notices += [Notice(without_flags(warning), "caution") for warning in warnings]
     request.app.state.notices[request.state.person.id] = notices
     return JSONResponse({"go": path})
 

@@ -7,30 +7,28 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from markupsafe import Markup
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import analysis, browsing, results, texts
-from newscoder.project.freshness import basis
-from newscoder.project.project import CODED_ARCHIVE
+from newscoder.project import analysis, browsing, coded_archive, results, rounds, texts, updating
+from newscoder.project.project import CODED_ARCHIVE, Project
 from newscoder.web.workbench.frame import Entry, Id, Study, go, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/archive")
-NAVIGATION = [Entry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4")]
+NAVIGATION = [Entry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4", manual="coding")]
 
 
 @router.get("")
 def overview(request: Request, project: Study, wanted: Annotated[browsing.Filter, Query()]) -> Response:
     """A list is shown only after `look` has noted its items."""
-    current = basis(project)
-    found = browsing.listing(project, wanted) if wanted.choice and project.coded_archive else None
+    result = results.find(project, CODED_ARCHIVE)
+    found = browsing.listing(project, wanted) if wanted.choice and result and not result.damaged else None
     return page(
         request,
         "archive.html",
-        result=results.find(project, CODED_ARCHIVE, current),
-        waits_for=analysis.waits_for(project, "code"),
-        has_sample=bool(
-            project.one("SELECT 1 FROM rounds WHERE purpose = 'validation' AND removal_id IS NULL")
-        ),
-        variables=browsing.variables(project),
+        result=result,
+        changes=analysis.archive_changes(project),
+        waits_for=analysis.waits_for_model(project),
+        has_sample=any(each["purpose"] == "validation" for each in rounds.listed(project)),
+        variables=coded_archive.variables(project),
         outlets=texts.outlets(project),
         wanted=wanted,
         found=found
@@ -46,8 +44,15 @@ def code(request: Request, project: Study) -> Response:
     return started(request, "/archive")
 
 
+@router.post("/update")
+def update(request: Request, project: Study) -> Response:
+    updating.begin(project)
+    return started(request, "/")
+
+
 @router.post("/look")
 def look(request: Request, project: Study, wanted: Annotated[browsing.Filter, Form()]) -> Response:
+    _require_codes(project)
     browsing.note_seen(project, [item["number"] for item in browsing.listing(project, wanted).items])
     return go(request, f"/archive?{urlencode(wanted.model_dump(exclude_defaults=True))}")
 
@@ -55,7 +60,8 @@ def look(request: Request, project: Study, wanted: Annotated[browsing.Filter, Fo
 @router.get("/items/{number}")
 def item(request: Request, project: Study, number: Id, variable: str = "") -> Response:
     document = texts.document(project, number)
-    if not (project.coded_archive and browsing.may_show(project, [number])):
+    _require_codes(project)
+    if not browsing.may_show(project, [number]):
         raise NewscoderError("The model's codes for this text are not shown, so that it can be coded blind.")
     codes, text = browsing.codes_of(project, document.id), texts.for_reading(document)
     evidence = next((code["evidence"] for code in codes if code["variable"].name == variable), "")
@@ -64,6 +70,12 @@ def item(request: Request, project: Study, number: Id, variable: str = "") -> Re
         "paragraphs": [_marked(p, evidence) for p in text["paragraphs"]],
     }
     return page(request, "archive_item.html", number=number, text=text, codes=codes, chosen=variable)
+
+
+def _require_codes(project: Project) -> None:
+    result = results.find(project, CODED_ARCHIVE)
+    if not result or result.damaged:
+        raise NewscoderError("The model's codes are missing or damaged. Code the texts under Archive.")
 
 
 def _marked(passage: str, evidence: str) -> str:

@@ -1,43 +1,56 @@
 """Shares, trends, cross-tables and regressions from menus."""
 
+from pathlib import PurePosixPath
+
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError, some
+from newscoder.core.settings import adapter
 from newscoder.estimation.result import p_value
-from newscoder.project import analysis, browsing, jobs, results
-from newscoder.project.freshness import basis, changes_since
-from newscoder.web.workbench.frame import Entry, Id, Several, Study, Text, page
+from newscoder.project import analysis, coded_archive, jobs, kinds, results
+from newscoder.project.project import Project
+from newscoder.project.series import quoted
+from newscoder.regression.result import Regression
+from newscoder.regression.tables import chart_caption, regression_tables
+from newscoder.web.workbench.frame import Entry, Id, Several, Study, Text, go, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/findings")
-NAVIGATION = [Entry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6")]
+NAVIGATION = [Entry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings")]
 
-_COLUMNS = {"year": "year", "month": "month", "source": "outlet"}
+_COLUMNS = {"year": "year", "quarter": "quarter", "month": "month", "week": "week", "source": "outlet"}
 """What every study can be split by, and what a page calls it."""
 
 
 @router.get("")
 def overview(request: Request, project: Study) -> Response:
-    current = basis(project)
-    made = jobs.outputs(project, ["estimate", "regress"])
+    waits_for = analysis.waits_for_sample(project)
     return page(
         request,
         "findings.html",
-        waits_for=analysis.waits_for(project, "estimate"),
-        variables=browsing.variables(project),
+        waits_for=waits_for,
+        variables=[] if waits_for else coded_archive.variables(project),
         columns=_COLUMNS,
-        made=[(job, changes_since(job, current)) for job in made],
+        uploaded=coded_archive.columns(project),
+        made=results.listed(project, analysis.FINDINGS),
     )
 
 
 @router.post("/shares")
-def shares(request: Request, project: Study, variables: Several, by: Text = "") -> Response:
-    names = [name for name in variables or (v.name for v in browsing.variables(project)) if name != by]
-    if by and variables == [by]:
+def shares(request: Request, project: Study, variables: Several, by: Several, weight: Text = "") -> Response:
+    by = list(dict.fromkeys(filter(None, by)))
+    names = [name for name in variables if name not in by]
+    if variables and not names:
         raise NewscoderError("A cross-table needs two different variables.")
-    subject = some(names, 20) if variables else "all variables"
-    title = f"Shares of {subject}" + f" by {_COLUMNS.get(by, by)}" * bool(by)
-    return started(request, f"/findings/{analysis.estimate(project, title, names, [by] * bool(by))}")
+    title = f"Shares of {some(names, 20) or 'all variables'}"
+    coded = [variable.name for variable in coded_archive.variables(project)]
+    if not names and set(by) & set(coded):
+        names = [name for name in coded if name not in by]
+    if by:
+        title += f" by {' and '.join(_COLUMNS.get(name, name) for name in by)}"
+    if weight:
+        title += f", weighted by {weight}"
+    return started(request, f"/findings/{analysis.estimate(project, title, names, by, weight)}")
 
 
 @router.post("/regression")
@@ -51,32 +64,62 @@ def regression(
 ) -> Response:
     if not (terms := [name for name in predictors if name != outcome]):
         raise NewscoderError("Tick at least one predictor other than the outcome.")
-    formula = f"{_quoted(outcome)} ~ {' + '.join(map(_quoted, terms))}"
+    formula = f"{quoted(outcome)} ~ {' + '.join(map(quoted, terms))}"
     return started(request, f"/findings/{analysis.regress(project, formula, family, cluster or None)}")
 
 
-def _quoted(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
+@router.post("/refresh")
+def refresh(request: Request, project: Study) -> Response:
+    if reason := analysis.waits_for_archive(project):
+        raise NewscoderError(reason)
+    analysis.refresh(project)
+    return started(request, "/findings")
 
 
-@router.get("/{number}")
+@router.get("/{number:int}")
 def show(request: Request, project: Study, number: Id) -> Response:
-    job = jobs.get(project, number)
-    if job.kind not in ("estimate", "regress"):
-        raise NewscoderError("There is no such finding.")
-    result = results.find(project, job.output, basis(project))
+    job = jobs.latest(project, _finding(project, number).output)
+    assert job
+    result = results.find(project, job.output) if job.state != "removed" else None
+    facts = result.facts(analysis.FINDINGS[job.kind]) if result else None
+    files = map(PurePosixPath, result.files if result else [])
+    charts = {file.stem: "" for file in files if file.match("charts/*.png")}
+    tables = []
+    if facts and facts.get("over_time"):
+        regression = adapter(Regression).validate_python(facts)
+        tables, charts = (
+            regression_tables(regression),
+            {name: chart_caption(regression, name) for name in charts},
+        )
     return page(
         request,
         "finding.html",
         job=job,
         result=result,
-        facts=result and result.facts("findings.json" if job.kind == "estimate" else "regression.json"),
-        charts=sorted(path.stem for path in result.path.glob("charts/*.png")) if result else [],
-        variables={variable.name: variable for variable in browsing.variables(project)},
+        facts=facts,
+        tables=tables,
+        charts=charts,
+        manual="findings" if job.kind == "estimate" else "regression",
+        variables={variable.name: variable for variable in coded_archive.variables(project)},
         p_value=p_value,
     )
 
 
-@router.post("/{number}/again")
+@router.post("/{number:int}/again")
 def again(request: Request, project: Study, number: Id) -> Response:
-    return started(request, f"/findings/{analysis.again(project, jobs.get(project, number))}")
+    return started(request, f"/findings/{kinds.again(project, _finding(project, number))}")
+
+
+@router.post("/{number:int}/remove")
+def remove(request: Request, project: Study, number: Id) -> Response:
+    job = _finding(project, number)
+    results.remove(project, job.output)
+    text = f"Removed “{job.title}”. The next appendix leaves it out."
+    return go(request, "/findings", text, undo=f"/findings/{number}/again")
+
+
+def _finding(project: Project, number: int) -> jobs.Job:
+    job = jobs.get(project, number)
+    if job.kind not in analysis.FINDINGS:
+        raise NewscoderError("There is no such finding.")
+    return job

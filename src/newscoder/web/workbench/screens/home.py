@@ -7,9 +7,7 @@ from fastapi.responses import RedirectResponse
 
 from newscoder.core.codebook import for_analysis
 from newscoder.core.errors import NewscoderError
-from newscoder.core.ways_forward import steps_forward
-from newscoder.project import codebooks, jobs, results, rounds, texts
-from newscoder.project.freshness import basis
+from newscoder.project import codebooks, coded_items, reliability, rounds, texts, updating
 from newscoder.project.next_step import next_step
 from newscoder.project.project import Project
 from newscoder.web.workbench.frame import Entry, Study, Who, fragment, page
@@ -23,27 +21,23 @@ NAVIGATION = [Entry(0, "Overview", "/", "M4 11l8-7 8 7M6 9.5V20h12V9.5")]
 def home(request: Request, project: Study, who: Who) -> Response:
     if not who.is_owner:
         return RedirectResponse("/code", 303)
-    coded = project.value("SELECT count(DISTINCT text_id) FROM work WHERE state = 'done'")
-    variables = len(codebooks.latest(project).variables)
-    return page(request, "home.html", texts=texts.total(project), variables=variables, coded=coded)
+    total, variables = texts.total(project), len(codebooks.latest(project).variables)
+    return page(request, "home.html", texts=total, variables=variables, coded=total - texts.uncoded(project))
 
 
 @router.get("/state")
 def state(project: Study) -> Response:
     """Apart from the page, since agreement takes a moment to compute."""
-    current, listed = basis(project), rounds.listed(project)
-    known, people = results.reliability(project, current), _alphas(project, 0)
-    pilot = (
-        _alphas(project, listed[0]["id"]) if listed and listed[0]["purpose"] == "pilot" and not known else {}
-    )
+    known, listed = reliability.of_model(project), rounds.listed(project)
+    is_after_pilot = listed and listed[0]["purpose"] == "pilot" and not known
     return fragment(
         "home_state.html",
-        step=next_step(project, current, known, pilot),
-        is_busy=any(job.is_active for job in jobs.unfinished(project)),
+        step=next_step(project, _alphas(project, listed[0]["id"]) if is_after_pilot else {}),
+        is_busy=updating.is_busy(project),
         variables=for_analysis(codebooks.latest(project).variables),
-        people=people,
+        people=_alphas(project, 0),
         known=known,
-        steps_forward=steps_forward,
+        reviewed=coded_items.in_reviews(project),
     )
 
 

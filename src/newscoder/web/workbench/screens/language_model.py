@@ -14,8 +14,14 @@ router = APIRouter(prefix="/model/language")
 
 @router.get("")
 def form(request: Request, executor: Background) -> Response:
-    trial = executor.answers.get(language_model.TRIAL)
-    return page(request, "language_model.html", connection=executor.connection, trial=trial, example=EXAMPLE)
+    return page(
+        request,
+        "language_model.html",
+        connection=executor.connection,
+        trial=executor.trial,
+        example=EXAMPLE,
+        manual="language-models",
+    )
 
 
 @router.post("")

@@ -1,25 +1,15 @@
 """The model: train it, test it, and see how it learns."""
 
-from itertools import islice
-
-import pandas as pd
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError
-from newscoder.core.options import ReadOptions
-from newscoder.core.ways_forward import steps_forward
-from newscoder.files.tables import read_table
-from newscoder.project import analysis, jobs, results, settling
-from newscoder.project.freshness import MODEL, basis
-from newscoder.project.language_model import TRIAL
-from newscoder.project.project import Project
+from newscoder.project import analysis, coded_items, kinds, reliability, results, suspects
+from newscoder.project.freshness import MODEL
 from newscoder.web.workbench.frame import Entry, Study, Text, Ticked, page
 from newscoder.web.workbench.screens.jobs import Background, started
 
 router = APIRouter(prefix="/model")
-NAVIGATION = [Entry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16")]
-
-_SUSPECTS = 50
+NAVIGATION = [Entry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16", manual="coding")]
 
 
 @router.get("")
@@ -27,13 +17,14 @@ def overview(request: Request, project: Study, executor: Background) -> Response
     return page(
         request,
         "model.html",
-        known=results.reliability(project, basis(project)),
-        waits_for={kind: analysis.waits_for(project, kind) for kind in ("train", "evaluate")},
+        model=results.find(project, MODEL),
+        known=reliability.of_model(project),
+        reviewed=coded_items.in_reviews(project),
+        waits_for={kind: kinds.waits_for(project, kind) for kind in ("train", "evaluate")},
         system=analysis.system(project),
-        connection=executor.connection,
-        has_tried=executor.connection and executor.answers.get(TRIAL),
+        connection=executor.connection if executor.trial else None,
+        asks=analysis.trains_with_language_model(project),
         picker=executor.picker,
-        steps_forward=steps_forward,
     )
 
 
@@ -42,11 +33,14 @@ def train(
     request: Request, project: Study, executor: Background, system: Text = "", ask: Ticked = False
 ) -> Response:
     """Without a `system`, the last training is repeated."""
-    last = jobs.maker(project, MODEL)
-    ask = ask or bool(not system and last and "llm" in last.calls[0][1])
-    if ask and not executor.connection:
-        raise NewscoderError("Connect the language model again. The workbench forgets it when it stops.")
-    llm = executor.connection.model if ask and executor.connection else None
+    llm = None
+    if ask or (not system and analysis.trains_with_language_model(project)):
+        if not executor.connection:
+            raise NewscoderError(
+                "The last training used a language model, which is not connected now. Connect it under "
+                "Model, Language model, or train without it under Model."
+            )
+        llm = executor.connection.model
     analysis.train(project, system or analysis.system(project), llm)
     return started(request, "/model")
 
@@ -58,23 +52,8 @@ def evaluate(request: Request, project: Study) -> Response:
 
 
 @router.get("/suspects")
-def suspects(request: Request, project: Study) -> Response:
+def suspect_codes(request: Request, project: Study) -> Response:
+    waits_for = analysis.waits_for_model(project)
     return page(
-        request, "suspects.html", has_model=(project.folder / MODEL).is_dir(), rows=_suspects(project)
+        request, "suspects.html", waits_for=waits_for, rows=[] if waits_for else suspects.left(project)
     )
-
-
-def _suspects(project: Project) -> list[dict[str, object]]:
-    """Give the people's codes that the model finds least likely, unless somebody has yet to code the item."""
-    file, hidden = project.folder / MODEL / "suspects.csv", settling.awaited(project)
-    frame = pd.concat(read_table(file, ReadOptions())) if file.exists() else pd.DataFrame()
-    rows = sorted(frame.to_dict("records"), key=lambda row: float(row["probability_of_human"]))
-    places = (
-        (
-            row,
-            project.one("SELECT round_id, text_id FROM work WHERE item = ? AND state = 'done'", [row["id"]]),
-        )
-        for row in rows
-    )
-    shown = ({**row, **dict(place)} for row, place in places if place and place["text_id"] not in hidden)
-    return list(islice(shown, _SUSPECTS))

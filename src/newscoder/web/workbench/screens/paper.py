@@ -6,28 +6,24 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from newscoder.files.record import read_record
-from newscoder.project import analysis, results
-from newscoder.project.freshness import basis
+from newscoder.core.errors import NewscoderError
+from newscoder.project import analysis, jobs, kinds, results
 from newscoder.web.workbench.frame import Entry, Study, Text, download, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter()
-NAVIGATION = [Entry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6")]
+NAVIGATION = [Entry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix")]
 
 
 @router.get("/paper")
 def overview(request: Request, project: Study) -> Response:
-    current = basis(project)
     return page(
         request,
         "paper.html",
         formats=analysis.FORMATS,
-        data_sets={
-            kind: results.find(project, analysis.data_set(kind), current) for kind in analysis.FORMATS
-        },
-        appendix=results.find(project, analysis.APPENDIX, current),
-        waits_for={kind: analysis.waits_for(project, kind) for kind in ("merge", "appendix")},
+        data_sets={kind: results.find(project, analysis.data_set(kind)) for kind in analysis.FORMATS},
+        appendix=results.find(project, analysis.APPENDIX),
+        waits_for={kind: kinds.waits_for(project, kind) for kind in ("merge", "appendix")},
     )
 
 
@@ -46,16 +42,20 @@ def appendix(request: Request, project: Study) -> Response:
 @router.get("/results")
 def fetch(project: Study, output: str, file: str = "") -> Response:
     """Send a job's output, or one file of it. Only what its record lists can be had."""
-    path = project.folder / output
-    record = project.one("SELECT 1 FROM jobs WHERE output = ?", [output]) and read_record(path)
-    if not record or (file and file not in record["files"]):
+    result = results.find(project, output) if jobs.latest(project, output) else None
+    if not result or (file and file not in result.files):
         raise HTTPException(404)
+    path, names = result.path, [file] if file else result.files
+    if not all((path / name).resolve().is_relative_to(project.folder.resolve()) for name in names):
+        raise HTTPException(404)
+    if damaged := [name for name in names if name in result.damaged]:
+        raise NewscoderError(f"{damaged[0]} is missing or damaged. Compute this result again.")
     if file or path.is_file():
         return FileResponse(path / file, filename=Path(file or output).name)
 
     def pack(target: Path) -> None:
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name in record["files"]:
+            for name in names:
                 archive.write(path / name, name)
 
     return download(f"{project.name} {output.replace('/', ' ')}.zip", pack)

@@ -1,0 +1,326 @@
+"""Results follow the study: each is out of date exactly when what it rests on differs."""
+
+import html
+import json
+import random
+import re
+import shutil
+from contextlib import chdir
+from urllib.parse import parse_qs, urlsplit
+
+import pandas as pd
+import pytest
+from fastapi.testclient import TestClient
+from studies import ANNA, ITEMS, code, link, make_study
+
+import newscoder
+from newscoder.core.run import showing_warnings_ourselves
+from newscoder.project import (
+    analysis,
+    codebooks,
+    executor,
+    jobs,
+    kinds,
+    removals,
+    results,
+    revisions,
+    rounds,
+    settling,
+    texts,
+    uploads,
+    worker,
+)
+from newscoder.project.project import Project
+from newscoder.web.workbench.access import Site
+from newscoder.web.workbench.app import make_app
+
+URL = "http://127.0.0.1:8766"
+CODEBOOK = """
+[variables.protest_event]
+codes = { 0 = "no", 1 = "yes" }
+
+[variables.help_info]
+codes = { 0 = "no", 1 = "yes" }
+"""
+TEXTS = ITEMS[["id", "date", "source", "text"]].assign(leaning=["left", "right"] * (len(ITEMS) // 2))
+FIRST = 150
+LAST_STEP = "Download the data and the appendix"
+
+
+class InProcess:
+    """Stands in for a child process, whose start takes longer than these small jobs."""
+
+    def __init__(self, folder, api_key=""):
+        self.folder = folder
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        pass
+
+    def call(self, calls, show, stop):
+        with chdir(self.folder), showing_warnings_ourselves():
+            return worker._carry_out(json.loads(json.dumps(calls)), lambda **event: None)
+
+
+class Owner:
+    """Does what the pages offer. Background work is done before the next look."""
+
+    def __init__(self, project):
+        self.project, self.executor = project, executor.Executor(project, picks=False)
+        self.client = TestClient(make_app(project, Site(URL)), base_url=URL)
+        self.client.get(link(project, URL))
+        self.added = texts.total(project)
+
+    def see(self, path):
+        answer = self.client.get(path, headers={"accept": "text/html"})
+        assert answer.status_code == 200, answer.text
+        return html.unescape(answer.text)
+
+    def work(self):
+        while self.executor._turn():
+            pass
+
+    def post(self, path, **form):
+        answer = self.client.post(path, data=form)
+        assert answer.status_code == 200, answer.text
+        self.work()
+        return answer.json()["go"]
+
+    def step(self):
+        page = self.see("/state")
+        title = re.search(r"<h2[^>]*>(.*?)</h2>", page)[1]
+        return title, re.search(r'(?:id="next"[^>]*href|action)="(.*?)"', page)[1]
+
+    def round(self, purpose, size, coders=(ANNA,), overlap=0, items=10**6):
+        plan = rounds.Plan(purpose=purpose, size=size, coders=coders, overlap=overlap)
+        number = rounds.start(self.project, plan)
+        for coder in coders:
+            code(self.project, number, coder, items, self.answers)
+        return number
+
+    def answers(self, project, item):
+        row = ITEMS.set_index("id").loc[texts.document(project, item).id]
+        return {v.name: row[v.name] for v in codebooks.latest(project).variables}
+
+    def add_texts(self, number):
+        uploads.add(self.project, TEXTS[self.added : self.added + number], [f"from-{self.added}.csv"])
+        self.added += number
+
+    def follow(self):
+        """Take the next step, and give its title."""
+        (title, path), project = self.step(), self.project
+        if path.startswith("/rounds/new"):
+            asked = parse_qs(urlsplit(path).query)
+            self.round(asked["purpose"][0], min(int(asked["size"][0]), 40))
+        elif path.startswith("/rounds/"):
+            number = int(path.removeprefix("/rounds/"))
+            for coder in rounds.coders_of(project, number):
+                code(project, number, coder.id, coder=self.answers)
+            self.work()
+        elif path == "/codebook":
+            for name in revisions.unreviewed(project):
+                revisions.send_back(project, name, ())
+        elif path == "/agreement/disagreements":
+            for case in settling.cases(project):
+                settling.decide(project, case.round, case.text, self.answers(project, case.text))
+        elif path == "/texts/files":
+            self.add_texts(40)
+        elif path == "/findings":
+            self.post("/findings/shares")
+        elif path != "/paper":
+            self.post(path)
+        assert [job.cause for job in jobs.unfinished(project) if job.kind not in analysis.FINDINGS] == []
+        return title
+
+    def reach_the_paper(self):
+        taken = []
+        while LAST_STEP not in taken:
+            taken.append(self.follow())
+            assert len(taken) < 20, (taken, [job.cause for job in jobs.unfinished(self.project)])
+        return taken
+
+    def out_of_date(self):
+        outputs = {job.kind: job.output for job in jobs.makers(self.project, kinds.all_kinds())}
+        return {kind for kind, output in outputs.items() if not results.is_current(self.project, output)}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def in_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(executor, "Child", InProcess)
+        patch.setattr(analysis, "cores", lambda: 1)
+        patch.setattr(
+            "newscoder.appendices.replication.verify", lambda *arguments: None
+        )  # it starts processes
+        yield
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, in_process):
+    with make_study(tmp_path_factory.mktemp("results") / "study", CODEBOOK, TEXTS[:FIRST]) as project:
+        project.set("system", "fast")
+        owner = Owner(project)
+        owner.round("pilot", 60)
+        owner.post("/model/train")
+        owner.post("/archive/code")
+        owner.round("validation", 40)
+        owner.post("/paper/data", extension="csv")
+        assert owner.follow() == "Test the model"
+        owner.post("/findings/shares")
+        owner.post("/paper/appendix")
+    return project.folder
+
+
+@pytest.fixture
+def owner(finished, tmp_path):
+    with Project(shutil.copytree(finished, tmp_path / "study")) as project:
+        project.run("PRAGMA synchronous = OFF")
+        yield Owner(project)
+
+
+OF_FINDINGS = {"estimate", "merge", "appendix"}
+
+
+def uncoded(project):
+    return project.column("SELECT id FROM texts WHERE id NOT IN (SELECT text_id FROM round_items)")
+
+
+def test_an_undo_makes_results_current_again_and_a_swap_does_not(owner):
+    project, (first, second, *_) = owner.project, uncoded(owner.project)
+    codebooks.add_example(project, "help_info", "1", "Call this number.")
+    assert owner.out_of_date() == {"appendix"}
+    owner.post("/paper/appendix")
+    removal = removals.remove(project, "texts", "By hand", [first])
+    assert owner.out_of_date() == {"code", *OF_FINDINGS}
+    owner.post(f"/undo/{removal}")
+    assert owner.out_of_date() == set()
+
+    removal = removals.remove(project, "texts", "By hand", [first])
+    owner.post("/archive/update")
+    assert owner.out_of_date() == {"appendix"}
+    owner.post(f"/undo/{removal}")
+    removals.remove(project, "texts", "By hand", [second])
+    assert owner.out_of_date() == {"code", *OF_FINDINGS}
+
+
+def test_verdicts_of_a_changed_validation_sample_are_not_shown(owner):
+    assert "is from the validation sample" in owner.see("/state")
+    number = owner.round("validation", 10)
+    assert owner.out_of_date() == {"evaluate", *OF_FINDINGS}
+    assert "is from the validation sample" not in owner.see("/state")
+    removals.remove(owner.project, "round", "Validation 2", [number])
+    assert owner.out_of_date() == set()
+    removals.remove(owner.project, "round", "Validation 1", [2])
+    assert "out of date, and is not shown" in owner.see("/state")
+
+
+def test_a_review_calls_for_no_new_model_and_is_not_advised_again(owner):
+    owner.round("review", 10)
+    assert owner.out_of_date() == OF_FINDINGS
+    assert "Review the most doubtful" not in owner.see("/state") + owner.see("/model")
+
+
+def test_an_appendix_takes_what_was_still_being_computed_when_it_was_ordered(owner):
+    number = analysis.estimate(owner.project, "By year", [], ["year"])
+    owner.post("/paper/appendix")
+    assert jobs.get(owner.project, number).output in jobs.maker(owner.project, "appendix").arguments["paths"]
+    assert owner.out_of_date() == set()
+
+
+def test_a_finding_is_split_by_two_columns_and_can_be_removed(owner):
+    path = owner.post("/findings/shares", variables="protest_event", by=["leaning", "year"])
+    folder = owner.project.folder / jobs.get(owner.project, int(path.split("/")[-1])).output
+    assert "by leaning and year" in owner.see(path)
+    assert set(pd.read_csv(folder / "estimates.csv")["by_leaning"].dropna()) == {"left", "right"}
+    assert owner.out_of_date() == {"appendix"}
+    owner.post(f"{path}/remove")
+    assert not folder.exists() and owner.out_of_date() == set()
+    owner.post(f"{path}/again")
+    assert "by leaning and year" in owner.see("/findings")
+
+
+def test_an_outside_series_is_set_against_the_coverage(owner):
+    def upload(seed):
+        months = pd.period_range(TEXTS["date"].min(), TEXTS["date"].max(), freq="M")
+        calls = random.Random(seed).choices(range(80, 120), k=len(months))
+        table = pd.DataFrame({"year": months.year, "month": months.month, "all calls": calls})
+        file = ("calls.csv", f"Calls to the helpline\n\n{table.to_csv(index=False)}")
+        assert owner.client.post("/findings/series/files", files={"uploads": file}).status_code == 200
+
+    upload(0)
+    assert "A row for each month" in owner.see("/findings/series")
+    form = {"name": "calls.csv", "outcome": "all calls", "exposures": "help_info", "controls": "trend"}
+    page = owner.see(owner.post("/findings/series", **form, lags=1, family="poisson", searched_all="1"))
+    folder = owner.project.folder
+    direct = newscoder.regress(
+        folder / "coded.parquet",
+        folder,
+        "`all calls` ~ lag(count(help_info), 0:1) + trend",
+        series=folder / "series" / "calls.csv",
+        family="poisson",
+        empty_periods="zero",
+    )
+    assert f">{direct.over_time.effects[0].rate_ratio:.3f}" in page and page.count('class="chart"') >= 3
+    upload(1)
+    assert owner.out_of_date() == {"regress"}
+    refusal = owner.client.post("/findings/series/files", files={"uploads": ("notes.csv", "a,b\n1,2\n")})
+    assert 'notes.csv needs a column "date"' in refusal.json()["detail"]
+
+
+def test_a_deleted_variable_leaves_the_final_data(owner):
+    codebooks.delete(owner.project, "help_info")
+    refusal = owner.client.post("/paper/data", data={"extension": "csv"})
+    assert "trained again" in refusal.json()["detail"]
+    owner.reach_the_paper()
+    assert not any("help_info" in column for column in pd.read_csv(owner.project.folder / "final.csv"))
+
+
+@pytest.mark.parametrize("fault", ["missing", "empty"])
+@pytest.mark.parametrize(
+    "file",
+    ["model/report.json", "model/suspects.csv", "evaluation/report.json", "coded.parquet", "findings.json"],
+)
+def test_a_damaged_result_breaks_no_page_and_has_a_way_out(owner, file, fault):
+    (finding,) = jobs.makers(owner.project, ["estimate"])
+    path = owner.project.folder / (f"{finding.output}/{file}" if file == "findings.json" else file)
+    path.unlink() if fault == "missing" else path.write_bytes(b"")
+    for page in (
+        "/state",
+        "/model",
+        "/archive?choice=help_info=1",
+        "/findings",
+        f"/findings/{finding.id}",
+        "/paper",
+    ):
+        owner.see(page)
+    assert owner.client.get("/model/suspects").status_code in (200, 422)
+    if fault == "empty":
+        owner.post("/findings/refresh") if file == "findings.json" else owner.follow()
+        assert path.stat().st_size
+
+
+def test_a_full_temporary_disk_is_named(owner, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("tempfile.TemporaryDirectory", full)
+    answer = owner.client.get("/results?output=appendix")
+    assert (answer.status_code, "disk is full" in answer.text) == (507, True)
+
+
+def test_a_decided_suspect_leaves_the_list(owner):
+    project = owner.project
+    number = rounds.start(project, rounds.Plan(purpose="pilot", size=6, coders=[ANNA]))
+    code(
+        project,
+        number,
+        ANNA,
+        coder=lambda *item: {k: str(1 - int(v)) for k, v in owner.answers(*item).items()},
+    )
+    owner.post("/model/train")
+    before = re.findall(r"/agreement/items/(\d+)/(\d+)", owner.see("/model/suspects"))
+    number, item = map(int, before[0])
+    settling.decide(project, number, item, owner.answers(project, item))
+    assert before[0] not in re.findall(r"/agreement/items/(\d+)/(\d+)", owner.see("/model/suspects"))
