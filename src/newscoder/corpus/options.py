@@ -11,6 +11,7 @@ from newscoder.core.options import force_option, where_option
 Duplicates = Literal["mark", "drop"]
 
 _PANEL = "Choosing the corpus"
+_EXPORTING = "For other programs"
 _choosing = partial(option, panel=_PANEL)
 
 
@@ -33,4 +34,14 @@ class CorpusOptions:
     )
     language: str = option("en", "The language whose rules find the ends of sentences, such as de.", "CODE")
     report: str | None = option(None, "Also write a page (.html) for checking what was read.", "FILE")
+    marks: Any = option(
+        None,
+        "Export these marks with the texts, if --out ends in .qdpx (REFI-QDA) or .jsonl (doccano).",
+        "FILE",
+        repeatable=True,
+        panel=_EXPORTING,
+    )
+    codebook: str | None = option(
+        None, "The codebook that goes into such an export.", "FILE", panel=_EXPORTING
+    )
     force: bool = force_option()

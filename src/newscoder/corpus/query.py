@@ -183,7 +183,7 @@ class Near(Query):
 
     def __str__(self) -> str:
         distance = self.distance if isinstance(self.distance, int) else self.distance[0]
-        connector = f"{'NOT ' * self.negated}{'PRE' if self.ordered else 'W'}/{distance}"
+        connector = f"{'NOT ' if self.negated else ''}{'PRE' if self.ordered else 'W'}/{distance}"
         return f"{_bracketed(self.left)} {connector} {_bracketed(self.right)}"
 
 

@@ -87,11 +87,11 @@ class Corpus:
 
     @property
     def columns(self) -> list[str]:
-        marks = [DUPLICATE_OF] * (self._options.duplicates == "mark")
+        marks = [DUPLICATE_OF] if self._options.duplicates == "mark" else []
         if self._options.unit == "document":
             return list(dict.fromkeys([*self._names, *marks, "text"]))
         names = [name for name in self._names if name not in (TEXT_BEFORE, TEXT_AFTER)]
-        earlier = [_EARLIER_GROUP] * ("group" in names)
+        earlier = [_EARLIER_GROUP] if "group" in names else []
         return list(dict.fromkeys([*names, "group", *earlier, *marks, TEXT_BEFORE, "text", TEXT_AFTER]))
 
     def frames(self, survey: Survey | None) -> Iterator[pd.DataFrame]:
@@ -118,7 +118,8 @@ class Corpus:
                 is_dropped = first != place and self._options.duplicates == "drop"
                 if not is_dropped and (self._options.unit == "document" or text.strip()):
                     batch.append(Document(name, text, meta))
-            yield from [batch] if batch else []
+            if batch:
+                yield batch
 
     def _units(self, document: Document) -> list[Document]:
         if self._options.unit == "document":

@@ -22,7 +22,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 from newscoder.core.api import current_call
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import remark
-from newscoder.files.output_guard import ANOTHER_OUT, check_replaceable, locked, own_files, refuse_inputs
+from newscoder.files.output_guard import ANOTHER_OUT, check_replaceable, locked, refuse_inputs, written_files
 from newscoder.files.record import RECORD, current_record, read_record, sha256, sidecar_path, with_files
 
 _NOBODY_EDITS = (".npz", ".json", ".html", ".svg", ".png")
@@ -120,9 +120,9 @@ def _place(new: Path, target: Path, old: Path) -> None:
         if not target.exists():
             _rename(new, target)
         elif target.is_dir():
-            _swap(target, _files_in(new), own_files(target) | {RECORD: None}, old)
+            _swap(target, _files_in(new), written_files(target) | {RECORD: None}, old)
         else:
-            _swap(target.parent, {target.name: new}, _own_file(target), old)
+            _swap(target.parent, {target.name: new}, _written_file(target), old)
     except (OSError, NewscoderError) as error:
         kept = _free(target.parent, f"{target.stem}-new", target.suffix)
         shutil.move(new, kept)  # which copies where it may not rename
@@ -134,7 +134,7 @@ def _place(new: Path, target: Path, old: Path) -> None:
         ) from error
 
 
-def _own_file(file: Path) -> dict[str, str | None]:
+def _written_file(file: Path) -> dict[str, str | None]:
     sidecar = sidecar_path(file)
     if file.suffix == ".json" and not sidecar.exists():  # a note of ours, such as a sidecar itself
         return {file.name: None}
@@ -142,14 +142,14 @@ def _own_file(file: Path) -> dict[str, str | None]:
     return {sidecar.name: None, **({file.name: digest} if sidecar.exists() else {})}
 
 
-def _swap(folder: Path, new: Mapping[str, Path], own: Mapping[str, str | None], old: Path) -> None:
+def _swap(folder: Path, new: Mapping[str, Path], written: Mapping[str, str | None], old: Path) -> None:
     """Take out our earlier files and whatever else is in the way, and put in the new ones."""
-    leaving = [name for name in dict.fromkeys([*own, *new]) if (folder / name).is_file()]
+    leaving = [name for name in dict.fromkeys([*written, *new]) if (folder / name).is_file()]
     refuse_inputs([folder / name for name in leaving])
     precious = {
         name: _free(folder, name, ".bak")
         for name in leaving
-        if not (name in own and _is_untouched(folder / name, own[name]))
+        if not (name in written and _is_untouched(folder / name, written[name]))
         and not (name in new and filecmp.cmp(folder / name, new[name], shallow=False))
     }
     moves = [

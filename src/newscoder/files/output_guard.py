@@ -29,7 +29,7 @@ _FIRST_RELEASE = {
 """Its folders have no record. Each is known by its marker together with the first of its other files."""
 
 
-def own_files(folder: Path) -> dict[str, str | None]:
+def written_files(folder: Path) -> dict[str, str | None]:
     """Give the files that we wrote into a folder, each with its hash at that time if we noted it."""
     if record := read_record(folder):
         files: dict[str, str | None] = {
@@ -48,9 +48,9 @@ def own_files(folder: Path) -> dict[str, str | None]:
 
 def check_replaceable(path: Path, marker: str | None) -> None:
     """Refuse an input, and a folder that holds anything but an earlier output of the same kind."""
-    own = own_files(path) if marker else {}
-    refuse_inputs([path, *(path / name for name in [marker, *own] if name)])
-    if marker and (marker not in own or (_MODEL in own and marker != _MODEL)):
+    written = written_files(path) if marker else {}
+    refuse_inputs([path, *(path / name for name in [marker, *written] if name)])
+    if marker and (marker not in written or (_MODEL in written and marker != _MODEL)):
         raise NewscoderError(f"{path} is a folder that this command did not write.", ANOTHER_OUT)
     # An earlier output may lie among the texts, where reading passes over it. Any other file there is a text.
     is_ours = marker or sidecar_path(path).is_file()

@@ -114,6 +114,8 @@ def _in_batches(groups: Iterable[list[Document]]) -> Iterator[list[Document]]:
                 yield batch
                 batch, characters = [], 0
     except NewscoderError:
-        yield from [batch] if batch else []
+        if batch:
+            yield batch
         raise
-    yield from [batch] if batch else []
+    if batch:
+        yield batch

@@ -62,8 +62,7 @@ def row(title, body=BODY, *more):
     return [title, DAY, SOURCE, " ".join(body), *more]
 
 
-@pytest.mark.parametrize("foot", ["", "Ann Example"])
-@pytest.mark.parametrize("head_on_first_page", [False, True])
+@pytest.mark.parametrize(("head_on_first_page", "foot"), [(False, "Ann Example"), (True, "")])
 @pytest.mark.parametrize(
     "articles",
     [

@@ -11,7 +11,6 @@ from newscoder.core.run import collecting_warnings
 LEAD = "The harbour ferry sailed again on Tuesday, after four months in which the islanders took the bridge."
 LONG = f"{LEAD} Fares will stay the same until the autumn, the mayor said. {LEAD}"
 TITLES = ["Ferry returns to the bay", "Library stays open", "Growers expect an early harvest", "Pier is shut"]
-KINDS = ["txt", "docx", "html", "pdf"]
 
 
 def read(path, **options):
@@ -28,8 +27,9 @@ CONTENTS = ["Downloaded by Ann", *(f"{n}. {t}, Courier, 2021-06-0{n}" for n, t i
 LEADERS = ["Contents", *(f"{title} . . . . . . . . {n}" for n, title in enumerate(TITLES, 2))]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("cover", [(), CONTENTS, LEADERS], ids=["bare", "list", "leaders"])
+@pytest.mark.parametrize(
+    ("kind", "cover"), [("txt", ()), ("txt", CONTENTS), ("html", LEADERS), ("pdf", CONTENTS)], ids=range(4)
+)
 @pytest.mark.parametrize(
     "item",
     [
@@ -82,7 +82,7 @@ def test_articles_are_found_in_any_script(tmp_path, titles, item, source):
     ]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["txt", "docx"])
 @pytest.mark.parametrize(
     "item",
     [

@@ -85,7 +85,7 @@ def _plain(text: str) -> str:
         known = entity[1].startswith("#") or f"{entity[1]};" in html.entities.html5
         return html.unescape(f"&{entity[1]};").replace("\xa0", " ") if known else entity[0]
 
-    untagged = _TAG.sub(lambda tag: " " * bool(re.match(r"</?(?:p|br|div|h)", tag[0])), text)
+    untagged = _TAG.sub(lambda tag: " " if re.match(r"</?(?:p|br|div|h)", tag[0]) else "", text)
     return _ENTITY.sub(letter, untagged)
 
 

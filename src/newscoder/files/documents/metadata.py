@@ -48,8 +48,8 @@ class Metadata:
         rows = [self._row(name) for name in coded["id"].tolist()]
         for column in self._blank:
             if column in RESERVED_COLUMNS or not find_column(column, coded.columns):
-                own = coded[column].tolist() if column in coded else [""] * len(rows)
-                coded[column] = [row.get(column, cell) for row, cell in zip(rows, own, strict=True)]
+                cells = coded[column].tolist() if column in coded else [""] * len(rows)
+                coded[column] = [row.get(column, cell) for row, cell in zip(rows, cells, strict=True)]
 
     def _row(self, name: str) -> dict[str, str]:
         row = self._rows.get(id_key(name))

@@ -51,7 +51,7 @@ def ends_text(line: str) -> bool:
 
 def recurring(labels: Sequence[Iterable[str]]) -> set[str]:
     """Find the labels that at least half of the articles have just once, as fields do and speakers don't."""
-    once = Counter(key for own in labels for key, times in Counter(own).items() if key and times == 1)
+    once = Counter(key for keys in labels for key, times in Counter(keys).items() if key and times == 1)
     return {key for key, articles in once.items() if articles >= max(2, len(labels) / 2)}
 
 

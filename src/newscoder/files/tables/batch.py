@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ def in_chunks(rows: Iterable[T]) -> Iterator[list[T]]:
         yield chunk
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """Spell a typed value as a person would have typed it: 12.0 is 12, and nothing is a blank."""
     if isinstance(value, str):
         # Half an emoji, as in a shortened post, can be neither written nor tokenised.

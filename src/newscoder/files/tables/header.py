@@ -53,7 +53,7 @@ def _is_data(rows: Sequence[Sequence[str]], position: int) -> bool:
     """A cell that reads "text" or "ID" can also be a code. Its row then has numbers, or cells that recur."""
     row = rows[position]
     others = [other for other in rows[:SEARCHED_ROWS] if other != row]
-    recurs = any(cell and cell == own for other in others for cell, own in zip(other, row, strict=False))
+    recurs = any(cell and cell == twin for other in others for cell, twin in zip(other, row, strict=False))
     return recurs or any(as_number(cell) is not None for cell in row)
 
 

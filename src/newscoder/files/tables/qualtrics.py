@@ -35,8 +35,8 @@ def adapt(first: Batch) -> Batch:
     has_questions = heads > 0 and not _ids(frame.iloc[:1])
     notes = dict(first.notes)
     for name in frame.columns:
-        own = notes.get(name, ColumnNotes())
-        reason = "it is Qualtrics' own" if _SYSTEM.fullmatch(name) else own.no_variable
-        label = own.label or (" ".join(top[name].split()) if has_questions else "")
-        notes[name] = replace(own, label=label, no_variable=reason)
+        note = notes.get(name, ColumnNotes())
+        reason = "it is Qualtrics' own" if _SYSTEM.fullmatch(name) else note.no_variable
+        label = note.label or (" ".join(top[name].split()) if has_questions else "")
+        notes[name] = replace(note, label=label, no_variable=reason)
     return Batch(frame.iloc[heads:], notes)

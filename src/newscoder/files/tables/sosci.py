@@ -38,12 +38,12 @@ def adapt(first: Batch, path: Path | None) -> Batch:
         code_labels[row["VAR"]][row.get("RESPONSE", "")] = row.get("MEANING", "")
     notes = {}
     for name in frame.columns:
-        own = first.notes.get(name, ColumnNotes())
-        label = own.label or labels.get(name, "")
+        note = first.notes.get(name, ColumnNotes())
+        label = note.label or labels.get(name, "")
         reason = "it is SoSci Survey's own" if _SYSTEM.fullmatch(name) else ""
         if _is_counter(frame, name, label):
             reason = "it counts the ticked boxes of a question"
-        notes[name] = ColumnNotes(label, own.code_labels or code_labels[name], own.missing, reason)
+        notes[name] = ColumnNotes(label, note.code_labels or code_labels[name], note.missing, reason)
     return Batch(frame, notes)
 
 

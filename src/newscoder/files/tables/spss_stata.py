@@ -70,13 +70,13 @@ def _calendar(display: str) -> Callable[[float], datetime] | None:
     return lambda n: datetime(1960 + int(n * months // 12), 1 + int(n * months % 12), 1)
 
 
-def _dated(cell: Any, as_date: Callable[[float], datetime]) -> Any:
+def _dated(cell: object, as_date: Callable[[float], datetime]) -> object:
     with suppress(OverflowError, ValueError):
         return as_date(cell) if isinstance(cell, int | float) else cell
     return cell
 
 
-def _full_names(meta: Any) -> dict[str, str]:
+def _full_names(meta: pyreadstat.metadata_container) -> dict[str, str]:
     """Undo our own renaming. The first release left no note, but a confidence's label has the full name."""
     with suppress(ValueError, TypeError):
         return dict(
@@ -88,7 +88,9 @@ def _full_names(meta: Any) -> dict[str, str]:
     return ours | {_stem(name): name for name in coded if _stem(name + CONFIDENCE) in ours}
 
 
-def _notes(name: str, cells: pd.Series, meta: Any, full_name: str | None) -> ColumnNotes:
+def _notes(
+    name: str, cells: pd.Series, meta: pyreadstat.metadata_container, full_name: str | None
+) -> ColumnNotes:
     missing = [cell_text(value) for value in meta.missing_user_values.get(name, ())]  # Stata's .a to .z
     for span in meta.missing_ranges.get(name, ()):
         if span["lo"] == span["hi"]:

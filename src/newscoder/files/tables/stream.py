@@ -35,8 +35,9 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
 
 
-def open_bytes(path: Path) -> Any:
-    return _COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
+def open_bytes(path: Path) -> io.BufferedReader:
+    file: io.BufferedReader = _COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
+    return file
 
 
 def read_bytes(path: Path) -> bytes:

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from traceback import clear_frames
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -27,6 +27,11 @@ from newscoder.files.tables import long_cells
 from newscoder.files.tables.batch import Batch, cell_text
 from newscoder.files.tables.header import SEARCHED_ROWS, Row, grid_batches, names_a_column
 from newscoder.files.tables.stream import read_bytes, too_large
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
+    from xlsxwriter.format import Format
+    from xlsxwriter.worksheet import Worksheet
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
@@ -129,7 +134,7 @@ def write(path: Path, frames: Iterator[pd.DataFrame], variables: Sequence[Variab
 
 
 @contextmanager
-def new_workbook(path: Path) -> Iterator[Any]:
+def new_workbook(path: Path) -> Iterator["Workbook"]:
     """Zip in memory, so that a full disk is one plain `OSError`. Rows go to temporary files as they come."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -151,7 +156,7 @@ def new_workbook(path: Path) -> Iterator[Any]:
     path.write_bytes(zipped.getbuffer())
 
 
-def write_rows(path: Path, sheet: Any, frames: Iterable[pd.DataFrame], coded: Iterable[int]) -> None:
+def write_rows(path: Path, sheet: "Worksheet", frames: Iterable[pd.DataFrame], coded: Iterable[int]) -> None:
     """Fill a worksheet below its header. `coded` are the places of the columns that hold codes."""
     rows, coded = 0, set(coded)
     for frame in frames:
@@ -169,7 +174,7 @@ def within(text: str, most: int) -> str:
     return text.encode("utf-16-le", "replace")[: 2 * most].decode("utf-16-le", "ignore")
 
 
-def write_cell(sheet: Any, row: int, place: int, value: Any, is_code: bool) -> None:
+def write_cell(sheet: "Worksheet", row: int, place: int, value: object, is_code: bool) -> None:
     if not (text := cell_text(value)):
         return
     number = as_number(text) if is_code or not isinstance(value, str) else None
@@ -179,7 +184,7 @@ def write_cell(sheet: Any, row: int, place: int, value: Any, is_code: bool) -> N
         write_text(sheet, row, place, text)
 
 
-def write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:
+def write_text(sheet: "Worksheet", row: int, place: int, text: str, style: "Format | None" = None) -> None:
     if len(text) > LONGEST_CELL // 2 and len(long_cells.pieces(text)) > 1:
         raise NewscoderError(
             f"Row {row + 1} has a text of {len(text):,} characters, which no cell of Excel holds. Write .csv."
