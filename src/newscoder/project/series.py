@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from newscoder.core.errors import NewscoderError
+from newscoder.core.run import filtering
 from newscoder.files.output import replacing
 from newscoder.project import analysis
 from newscoder.project.project import Project
@@ -78,7 +79,8 @@ def describe(project: Project, name: str) -> Series:
 
 
 def _describe(file: Path) -> Series:
-    table = read_series(file, None, None)
+    with filtering(lambda message: False):  # the regression tells how the file was read
+        table = read_series(file, None, None)
     columns = [name for name in table.frame.columns if name.casefold() not in _CALENDAR]
     numbers = [name for name in columns if table.frame[name].str.match(r"\s*[-+]?[.,]?\d").any()]
     if not numbers:

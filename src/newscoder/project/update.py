@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
@@ -70,7 +70,7 @@ def update(study: Place, source: Place | Sequence[Place] = (), *, options: Updat
         if reason := analysis.waits_for_model(project):
             raise NewscoderError(reason, f'Open the study with: newscoder open "{folder}"')
         first_job = jobs.next_number(project)
-        delivery = uploads.add_files(project, [Path(each) for each in sources]) if sources else {}
+        delivery = _add(project, sources) if sources else {}
         updating.begin(project)
         _wait(project)
         return _outcome(project, delivery, jobs.since(project, first_job))
@@ -96,6 +96,16 @@ def _working_on(folder: Path, options: UpdateOptions) -> Iterator[Project]:
         yield project
 
 
+def _add(project: Project, sources: Sequence[Place]) -> dict[str, Any]:
+    delivery = uploads.add_files(project, [Path(each) for each in sources])
+    for warning in delivery["warnings"]:
+        warn(warning)
+    if not (delivery["added"] or delivery["corrected"]):
+        with suppress(NewscoderError):  # a run without news leaves no line in the list of files
+            uploads.erase(project, delivery["id"])
+    return delivery
+
+
 def _wait(project: Project) -> None:
     told = set[int]()
     while updating.is_busy(project):
@@ -119,7 +129,7 @@ def _outcome(project: Project, delivery: dict[str, Any], work: Sequence[jobs.Job
     sample, meta = updating.open_sample(project), read_meta(project.folder / CODED_ARCHIVE)
     return Update(
         found=delivery.get("found", 0),
-        added=delivery.get("added", 0),
+        added=delivery.get("added", 0) - delivery.get("excluded", 0),
         unlike_training=bool(meta and meta.unlike_training),
         round=rounds.get(project, sample[0])["name"] if sample else None,
         to_check=sample[1] if sample else 0,

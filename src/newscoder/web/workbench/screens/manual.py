@@ -15,6 +15,8 @@ router = APIRouter(prefix="/manual")
 _PACKAGE = Path(newscoder.__file__).parent
 FOLDER = _PACKAGE / "manual" if (_PACKAGE / "manual").is_dir() else _PACKAGE.parents[1] / "docs"
 """A wheel has it within the package, and a checkout beside the source."""
+_ALIGNMENT = {"tables": {"use_align_attribute": True}}
+"""The pages' security policy forbids inline styles."""
 
 
 @router.get("/{name:path}")
@@ -26,5 +28,5 @@ def read(request: Request, name: str) -> Response:
     if file.suffix != ".md":
         return FileResponse(file)
     heading, _, text = file.read_text(encoding="utf-8").partition("\n")
-    body = markdown(text, extensions=["fenced_code", "tables", "toc"])
+    body = markdown(text, extensions=["fenced_code", "tables", "toc"], extension_configs=_ALIGNMENT)
     return page(request, "manual.html", heading=heading.lstrip("# ").replace("`", ""), body=Markup(body))
