@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,19 @@ from newscoder.core.codebook import for_analysis
 from newscoder.core.eligibility import eligible
 from newscoder.core.errors import NewscoderError
 from newscoder.files.codebook import parse_codebook
-from newscoder.project import answers, cells, codebooks, questions, queue, rounds
+from newscoder.project import (
+    answers,
+    cells,
+    codebooks,
+    late,
+    practice,
+    questions,
+    queue,
+    removals,
+    revisions,
+    rounds,
+)
+from newscoder.project.people import OWNER
 
 
 @pytest.fixture
@@ -74,13 +87,12 @@ def test_nobody_reads_or_codes_an_item_that_they_were_not_given(project, save):
         answers.item(project, 1, 1, BEN)
 
 
-def test_what_was_coded_offline_counts_under_its_own_codebook_in_a_closed_round(project, save):
-    late = change(project, 1, 1, codes={"topic": "crime"})
+def test_what_was_coded_offline_is_stored_under_the_codebook_that_was_on_the_screen(project, save):
+    offline = change(project, 1, 1, codes={"topic": "crime"})
     codebooks.adopt(
         project, parse_codebook('variables.topic.codes = ["work", "other"]', "new"), "Fewer codes"
     )
-    rounds.set_closed(project, 1, True)
-    answers.save(project, ANNA, late)
+    answers.save(project, ANNA, offline)
     assert list(map(tuple, project.all("SELECT cell, version FROM codings"))) == [('[{"code":"crime"}]', 1)]
 
 
@@ -92,6 +104,9 @@ def test_what_was_coded_offline_counts_under_its_own_codebook_in_a_closed_round(
         ('codes = ["a", "b", "7"]', ["1", "2", "3"]),
         (f"codes = {list('abcdefghij')}", list("1234567890")),
         ("codes = [1, 2]\nmultiple = true\nmissing = [-9]", ["1", "2", "0", "-9"]),
+        ("codes = [1001, 1002]", ["1001", "1002"]),
+        ('kind = "passage"\nmissing = [99]', ["0", "99"]),
+        ('kind = "number"\nmissing = [99]', ["-", "99"]),
         ('codes = [0, 1]\nmissing = ["unclear"]', ["0", "1", "2"]),
     ],
 )
@@ -111,3 +126,126 @@ def test_coders_are_asked_exactly_where_the_analysis_counts(tmp_path, condition,
         row = np.array([[0, parent.codes.index(parent.recode.get(code, code))]])
         expected = ["a", "b"] if eligible(child, [child, parent], row)[0] else ["a"]
         assert questions.applying(asked, {"a": code}) == expected
+
+
+MARKED = """
+variables.topic.codes = ["work", "crime"]
+variables.quote.kind = "passage"
+variables.day = { kind = "date", per = "event" }
+variables.size = { kind = "number", per = "event" }
+"""
+
+
+def cell(variable, *marks, event=0, was=None):
+    """Takes a value, or a passage's start and end, for each mark."""
+
+    def sent(marks):
+        return [{"value": one} if isinstance(one, str) else {"start": one[0], "end": one[1]} for one in marks]
+
+    return {
+        "event": event,
+        "variable": variable,
+        "marks": sent(marks),
+        "was": None if was is None else sent(was),
+    }
+
+
+def whole(*sizes):
+    """Give all answers to `MARKED`, with an event for each size."""
+    days = [cell("day", f"2024-03-0{n}", event=n) for n in range(1, len(sizes) + 1)]
+    numbers = [cell("size", size, event=n) for n, size in enumerate(sizes, 1)]
+    return [cell("topic", "work"), cell("quote", (0, 7)), *days, *numbers]
+
+
+@pytest.mark.parametrize(
+    ("sent", "message"),
+    [
+        (cell("quote", (0, 10**6)), "outside the text"),
+        (cell("quote", (5, 5)), "outside the text"),
+        (cell("quote", "", (0, 5)), "go with no other"),
+        (cell("quote", "words"), "is no passage"),
+        (cell("topic", ""), "is no code"),
+        (cell("topic", "work", "crime"), "takes one answer"),
+        (cell("size", "12"), "not asked here"),
+        (cell("size", "9..3", event=1), "is no number"),
+        (cell("day", "2024-02-30", event=1), "is no date"),
+    ],
+)
+def test_a_mark_that_its_question_does_not_allow_is_refused(tmp_path, sent, message):
+    with make_study(tmp_path, MARKED) as project, pytest.raises(NewscoderError, match=message):
+        queue.take(project, make_round(project), ANNA)
+        answers.save(project, ANNA, change(project, 1, 1, cells=[sent]))
+
+
+def test_a_variable_of_events_that_is_sent_back_is_asked_for_each_event(tmp_path):
+    with make_study(tmp_path, MARKED) as project:
+
+        def step(*sent):
+            answers.save(project, ANNA, change(project, 1, 1, cells=sent, state="done"))
+            item = answers.item(project, 1, 1, ANNA)
+            return item["state"], item["returned"]
+
+        queue.take(project, make_round(project), ANNA)
+        assert step(*whole("5", "7")[:-1]) == ("open", [])
+        assert step(*whole("5", "7")) == ("done", [])
+        size = codebooks.find(codebooks.latest(project), "size")
+        codebooks.put(project, replace(size, definition="Adults only."), "", is_new=False)
+        revisions.send_back(project, "size", [revisions.NO_CODE])
+        assert step(cell("size", "5", event=1)) == ("returned", [(2, "size")])
+        assert step(cell("size", "6", event=2)) == ("done", [])
+
+
+def test_practice_compares_marks_and_events(tmp_path):
+    with make_study(tmp_path, MARKED) as project:
+        make_round(project, 1, overlap=1, coders=[OWNER, BEN])
+        for who in (OWNER, BEN):
+            queue.take(project, 1, who)
+            answers.save(project, who, change(project, 1, 1, cells=whole("5", "7"), state="done"))
+        assert practice.take(project, ANNA) == [1]
+        answers.save(project, ANNA, change(project, 0, 1, cells=whole("9"), state="done"))
+        solution = practice.solution(project, 1, ANNA)
+        assert {each.variable: each.label for each in solution if not each.is_same} == {
+            "": "2 events",
+            "size": "5",
+        }
+        assert practice.score(project, ANNA) == (3, 5)
+
+
+def test_a_screen_overwrites_only_what_it_showed(save):
+    save(cells=[cell("topic", "work", was=[])], comment="First", was_comment="")
+    with pytest.raises(NewscoderError, match="another screen"):
+        save(cells=[cell("topic", "crime", was=[])])
+    save(cells=[cell("protest_event", "0", was=[])], state="done", was_done=False)
+    with pytest.raises(NewscoderError, match="another screen"):
+        save(state="skipped", was_done=False)
+    save(comment="Sec", was_comment="")
+    item = save(comment="Second", was_comment="Sec")
+    assert (item["state"], item["codes"]["topic"], item["comment"]) == ("done", "work", "First\nSecond")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda project: rounds.set_closed(project, 1, True),
+        lambda project: rounds.set_coders(project, 1, [BEN]),
+        lambda project: removals.remove(project, "round", "Pilot 1", [1]),
+    ],
+)
+def test_late_work_is_saved_only_once_the_owner_accepts_it(project, save, end):
+    step = change(project, 1, 1, codes={"protest_event": "0", "topic": "work"}, state="done")
+    end(project)
+    assert [late.save_or_hold(project, ANNA, step) for _ in range(2)] == [False, False]
+    assert [(each.person_name, each.changes) for each in late.waiting(project)] == [("Anna", 1)]
+    assert answers.item(project, 1, 1, ANNA)["codes"] == {}
+    assert late.accept(project, 1, ANNA) == 0
+    assert (answers.item(project, 1, 1, ANNA)["codes"], late.waiting(project)) == (step.codes, [])
+
+
+def test_late_work_never_replaces_what_was_done_after_the_round_reopened(project, save):
+    rounds.set_closed(project, 1, True)
+    late.save_or_hold(project, ANNA, change(project, 1, 1, codes={"topic": "work"}))
+    rounds.set_closed(project, 1, False)
+    project.run("UPDATE late_changes SET received = '2000'")
+    save(codes={"topic": "crime"})
+    assert late.accept(project, 1, ANNA) == 1
+    assert answers.item(project, 1, 1, ANNA)["codes"] == {"topic": "crime"}

@@ -3,10 +3,29 @@
 Practice counts nowhere else.
 """
 
-from newscoder.core.errors import NewscoderError
-from newscoder.project import answers, cells, queue, settling
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from newscoder.core.errors import NewscoderError, count
+from newscoder.core.variable import Variable
+from newscoder.project import answers, cells, codebooks, questions, queue, settling, texts
 from newscoder.project.project import Project
 from newscoder.project.queue import AHEAD, PRACTICE
+from newscoder.study.pairing import Event, Mark, pair_events, same_answer
+from newscoder.values.places import place
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One answer beside the settled one."""
+
+    event: int
+    variable: str
+    """Empty for the question whether the events are the same."""
+    is_same: bool
+    label: str
+    """The settled answer, in words."""
 
 
 def available(project: Project, who: int) -> list[int]:
@@ -14,7 +33,7 @@ def available(project: Project, who: int) -> list[int]:
     met = project.column("SELECT text_id FROM assignments WHERE person_id = ? AND state != 'released'", [who])
     barred = {*met, *settling.awaited(project)}
     found = [case for case in settling.cases(project) if case.text not in barred and not case.undecided]
-    return list(dict.fromkeys(case.text for case in found if len(case.codes) > 1 or case.decisions))
+    return [case.text for case in found if len(case.coders) > 1 or case.decisions or case.decided_marks]
 
 
 def take(project: Project, who: int) -> list[int]:
@@ -25,28 +44,100 @@ def take(project: Project, who: int) -> list[int]:
     return project.column(query, [PRACTICE, who])
 
 
-def solution(project: Project, text: int, who: int) -> dict[str, str]:
-    if answers.assignment(project, PRACTICE, text, who)["state"] != "done":
+def solution(project: Project, text: int, who: int) -> list[Comparison]:
+    work = answers.assignment(project, PRACTICE, text, who)
+    if work["state"] != "done":
         raise NewscoderError("Give your own codes first.")
-    return _settled(project, text)
-
-
-def _settled(project: Project, text: int) -> dict[str, str]:
-    is_coded = project.one("SELECT 1 FROM work WHERE text_id = ? AND changed != ''", [text])
-    return settling.case(project, PRACTICE, text).settled_codes if is_coded else {}
+    return _compare(project, text, work["id"])
 
 
 def score(project: Project, who: int) -> tuple[int, int]:
-    """Count a person's answers that were the settled code, and all that could be compared."""
+    """Count a person's answers that were the settled one, and all that could be compared."""
     rows = project.all(
         "SELECT text_id, id FROM assignments WHERE round_id = ? AND person_id = ? AND state = 'done'",
         [PRACTICE, who],
     )
-    same = [
-        code == given[name]
-        for text, assignment in rows
-        if (given := cells.codes_of(project, assignment))
-        for name, code in _settled(project, text).items()
+    same = [each.is_same for text, assignment in rows for each in _compare(project, text, assignment)]
+    return sum(same), len(same)
+
+
+def _compare(project: Project, text: int, assignment: int) -> list[Comparison]:
+    if not project.one("SELECT 1 FROM work WHERE text_id = ? AND changed != ''", [text]):
+        return []
+    case, given = settling.case(project, PRACTICE, text), cells.codes_of(project, assignment)
+    asked = {question.name: question for question in questions.of_round(project)}
+    found = [
+        Comparison(cells.ITEM, name, code == given[name], asked[name].describe(code))
+        for name, code in case.settled_codes.items()
         if name in given
     ]
-    return sum(same), len(same)
+    if variables := {each.name: each for each in codebooks.latest(project).marked_variables}:
+        marks = _marks(project, text, assignment, variables)
+        found += _compare_marks(case, marks, variables, asked)
+    return found
+
+
+def _marks(
+    project: Project, text: int, assignment: int, variables: Mapping[str, Variable]
+) -> dict[int, dict[str, list[Mark]]]:
+    """Give a person's marks by event and variable, in the form in which coders are compared."""
+    words = texts.document(project, text).text
+    found: dict[int, dict[str, list[Mark]]] = {}
+    for (event, name), stored in cells.read(project, assignment).items():
+        if name not in variables:
+            continue
+        marks = found.setdefault(event, {}).setdefault(name, [])
+        for value, start, end in stored:
+            mark = Mark(value) if start is None or end is None else Mark(value, start, end, words[start:end])
+            if variables[name].kind == "place" and (where := place(value)):
+                mark = mark._replace(
+                    latitude=where.latitude or math.nan, longitude=where.longitude or math.nan
+                )
+            if mark.value or mark.text:
+                marks.append(mark)
+    return found
+
+
+def _compare_marks(
+    case: settling.Case,
+    given: Mapping[int, Event],
+    variables: Mapping[str, Variable],
+    asked: Mapping[str, questions.Question],
+) -> Iterator[Comparison]:
+    def compare(event: int, settled: Event) -> Iterator[Comparison]:
+        for name, marks in given.get(event, {}).items():
+            if name in settled:
+                is_same = same_answer(variables[name], marks, settled[name])
+                yield Comparison(event, name, is_same, _wording(asked[name], settled[name]))
+
+    # Where nobody dissents, one coder's marks stand for all.
+    by_coder = [said.get("", {}) for said in case.marks.values()]
+    agreed = {
+        name: marks
+        for fields in by_coder
+        for name, marks in fields.items()
+        if name not in case.disputed and sum(name in other for other in by_coder) > 1
+    }
+    yield from compare(cells.ITEM, agreed | case.decided_marks.get("", {}))
+
+    of_events = [variable for variable in variables.values() if variable.per == "event"]
+    names = {variable.name for variable in of_events}
+    if any(names.intersection(fields) for fields in case.decided_marks.values()):
+        events = settling.events_of(case.decided_marks)
+    elif len(case.marks) > 1 and names and names.isdisjoint(case.disputed):
+        events = max(map(settling.events_of, case.marks.values()), key=len)
+    else:
+        return
+    numbers = [event for event in given if event != cells.ITEM]
+    pairs = pair_events(of_events, [given[event] for event in numbers], events) if numbers and events else []
+    if numbers or events:
+        yield Comparison(
+            cells.ITEM, "", len(pairs) == len(numbers) == len(events), count(len(events), "event")
+        )
+    for mine, theirs in pairs:
+        yield from compare(numbers[mine], events[theirs])
+
+
+def _wording(question: questions.Question, marks: Sequence[Mark]) -> str:
+    words = (questions.label_of(question, mark.value) if mark.value else f"“{mark.text}”" for mark in marks)
+    return "; ".join(dict.fromkeys(words)) or questions.label_of(question, "")

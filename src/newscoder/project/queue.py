@@ -27,8 +27,8 @@ _FREE = f"""
     FROM round_items i INDEXED BY round_items_in_order CROSS JOIN texts t ON t.id = i.text_id
     WHERE i.round_id = :round AND (i.shared OR NOT {_TAKEN}) AND t.removal_id IS NULL
       AND NOT EXISTS (
-        SELECT 1 FROM assignments own WHERE own.text_id = i.text_id AND +own.person_id = :person
-          AND +own.round_id IN (:round, {PRACTICE}) AND +own.state != 'released'
+        SELECT 1 FROM assignments mine WHERE mine.text_id = i.text_id AND +mine.person_id = :person
+          AND +mine.round_id IN (:round, {PRACTICE}) AND +mine.state != 'released'
       )"""
 """Whoever has practised on a text has seen its codes, and cannot code it blind."""
 
@@ -38,9 +38,9 @@ def take(project: Project, number: int, who: int) -> list[int]:
     values = {"round": number, "person": who, "now": time()}
     with project.transaction():
         if not is_coding(project, number, who):
-            return _own(project, number, who, "returned")
+            return _held(project, number, who, "returned")
         _give_up_lapsed(project, values)
-        if (lacking := AHEAD - len(_own(project, number, who, "open"))) > 0:
+        if (lacking := AHEAD - len(_held(project, number, who, "open"))) > 0:
             assign(project, number, who, free(project, number, who, lacking), "open")
         # Renewing a hold is a write to the disk, so it waits until a minute has passed.
         project.run(
@@ -49,7 +49,7 @@ def take(project: Project, number: int, who: int) -> list[int]:
                   AND held_until < :now + {HOLD_SECONDS - 60}""",
             values,
         )
-        return (_own(project, number, who, "returned") + _own(project, number, who, "open"))[:AHEAD]
+        return (_held(project, number, who, "returned") + _held(project, number, who, "open"))[:AHEAD]
 
 
 def is_coding(project: Project, number: int, who: int) -> bool:
@@ -59,6 +59,13 @@ def is_coding(project: Project, number: int, who: int) -> bool:
                WHERE id = ? AND person_id = ? AND closed IS NULL AND removal_id IS NULL""",
             [number, who],
         )
+    )
+
+
+def takes_part(project: Project, number: int, who: int) -> bool:
+    """Items that were sent back can be redone in a closed round too."""
+    return (
+        number == PRACTICE or is_coding(project, number, who) or bool(_held(project, number, who, "returned"))
     )
 
 
@@ -78,11 +85,11 @@ def states(project: Project, number: int, who: int) -> Counter[str]:
 
 def count_left(project: Project, number: int, who: int) -> int:
     """Count the items that this person would code if nobody else took any."""
-    own = states(project, number, who)
+    counts = states(project, number, who)
     if not is_coding(project, number, who):
-        return own["returned"]
+        return counts["returned"]
     unclaimed = project.value(f"SELECT count(*) {_FREE}", {"round": number, "person": who, "now": time()})
-    return int(own["returned"] + own["open"] + unclaimed)
+    return int(counts["returned"] + counts["open"] + unclaimed)
 
 
 def assign(project: Project, number: int, who: int, texts: list[int], state: str) -> None:
@@ -93,19 +100,36 @@ def assign(project: Project, number: int, who: int, texts: list[int], state: str
     )
 
 
-def let_go(project: Project, number: int, who: int) -> None:
-    """The person has left the screen, so others may have the items that they have not begun."""
+def note_screen(project: Project, number: int, who: int, screen: str) -> None:
+    """Remember an open tab. Like a hold, that is renewed only after a minute."""
     project.run(
-        """UPDATE assignments SET held_until = 0
-           WHERE round_id = ? AND person_id = ? AND state = 'open' AND changed = ''""",
-        [number, who],
+        """INSERT INTO screens (id, round_id, person_id, seen) VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET seen = excluded.seen WHERE seen < excluded.seen - 60""",
+        [screen, number, who, time()],
     )
 
 
-def _own(project: Project, number: int, who: int, state: str) -> list[int]:
+def let_go(project: Project, number: int, who: int, screen: str = "") -> None:
+    """A screen was left. If it was the person's last, others may have the items that they have not begun."""
+    values = {"round": number, "person": who, "screen": screen, "lapsed": time() - HOLD_SECONDS}
+    with project.transaction():
+        project.run(
+            "DELETE FROM screens WHERE (id = :screen AND person_id = :person) OR seen < :lapsed", values
+        )
+        project.run(
+            """UPDATE assignments SET held_until = 0
+               WHERE round_id = :round AND person_id = :person AND state = 'open' AND changed = ''
+                 AND NOT EXISTS (SELECT 1 FROM screens WHERE round_id = :round AND person_id = :person)""",
+            values,
+        )
+
+
+def _held(project: Project, number: int, who: int, state: str) -> list[int]:
     return project.column(
         f"""SELECT text_id FROM assignments a CROSS JOIN texts t ON t.id = text_id
-            WHERE round_id = ? AND person_id = ? AND state = ? AND t.removal_id IS NULL
+            CROSS JOIN rounds r ON r.id = round_id
+            WHERE round_id = ? AND person_id = ? AND state = ?
+              AND t.removal_id IS NULL AND r.removal_id IS NULL
             ORDER BY a.id LIMIT {AHEAD}""",
         [number, who, state],
     )

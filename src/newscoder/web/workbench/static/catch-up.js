@@ -1,7 +1,8 @@
-// Changes that were left in this browser are saved from the list of rounds too, as theirs may have closed.
+// Changes that were left in this browser are sent from the list of rounds too, as theirs may have closed.
 
 import { $, counted } from "./dom.js";
 import { Outbox } from "./outbox.js";
+import { unsavedChanges } from "./status.js";
 
 const notice = $("#unsaved");
 const outbox = new Outbox(notice.dataset.study, notice.dataset.person);
@@ -9,9 +10,9 @@ const outbox = new Outbox(notice.dataset.study, notice.dataset.person);
 try {
   const refused = [];
   const hadWaiting = outbox.waiting().length > 0;
-  while (outbox.waiting().length) refused.push(...Object.values((await outbox.send("/code/save")).refused));
-  if (refused.length) notice.textContent = `${counted(refused.length, "change")} could not be saved. ${refused[0]} Tell the study's owner.`;
-  else if (hadWaiting) location.reload();
+  while (outbox.waiting().length) refused.push(...(await outbox.send("/code/save")).refused);
+  notice.textContent = unsavedChanges({ refused, late: [] }).join(" ");
+  if (hadWaiting && !refused.length) location.reload(); // the page then tells of what waits for the owner
 } catch {
   notice.textContent = `This browser still holds ${counted(outbox.waiting().length, "unsaved change")}. Open this page again later.`;
 }

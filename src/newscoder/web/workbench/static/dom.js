@@ -44,3 +44,9 @@ export async function ask(path, options = {}) {
   if (!response.ok) throw new Refusal(response.status, answer);
   return answer;
 }
+
+/** The second half of a double click would land on whatever the first has brought up. */
+export const once = (action) => (event) => event.detail < 2 && action();
+
+/** Half an emoji, as a field's limit can leave, is no text. */
+export const wellFormed = (text) => text.replace(/\p{Surrogate}/gu, "");

@@ -1,105 +1,112 @@
 // The questions beside the article. One is open at a time, and the others show their answer in a line.
+// Of the events, only the one with the open question is unfolded.
 
-import { el } from "./dom.js";
+import { counted, el, once } from "./dom.js";
+import { QuestionBody } from "./question-body.js";
+import { describe, isAnswered, marksOf } from "./steps.js";
 
-export const SEPARATOR = "; ";
-
-export const codeOf = (codes, name) => (Object.hasOwn(codes, name) ? codes[name] : "");
-export const ticked = (question, code) => (question.multiple && code ? code.split(SEPARATOR) : [code]);
-
-/** Give the questions that apply, given these answers. A condition's own question always comes first. */
-export function applying(questions, codes) {
-  const found = new Map();
-  for (const question of questions) {
-    const condition = question.only_if;
-    if (condition) {
-      const parent = found.get(condition.variable);
-      const code = parent && codeOf(codes, parent.name);
-      if (!code || ticked(parent, code).some((one) => condition.codes.includes(one)) === condition.negated) continue;
-    }
-    found.set(question.name, question);
-  }
-  return [...found.values()];
-}
-
-export function describe(question, code) {
-  return ticked(question, code).map((one) => question.options.find((option) => option.code === one)?.label ?? one).join(", ");
-}
-
-/** Short answers stand side by side, so that even a long list is in sight at once. */
-function layoutOf(options) {
-  const longest = Math.max(...options.map(({ label, definition }) => (definition ? Infinity : label.length)));
-  return options.length <= 3 && longest < 12 ? "compact" : options.length > 7 && longest < 36 ? "paired" : "";
-}
+const REACH = 40; // lines above and below the open question. A codebook can have thousands.
 
 export class QuestionList {
+  /** Of the open question. */
+  body = null;
   #rows = new Map();
+  #item = null;
 
-  constructor(list, { onChoose, onOpen, onConfirm }) {
-    Object.assign(this, { list, onChoose, onOpen, onConfirm });
-    this.showsExamples = false;
+  constructor(list, handlers) {
+    Object.assign(this, { list, handlers });
   }
 
-  build(questions) {
-    this.#rows = new Map(questions.map((question, place) => {
-      const answer = el("span", { class: "answer", dir: "auto" });
-      const label = el("span", { class: "label", id: `label-${place}` }, question.label);
-      const head = el("button", { class: "head", type: "button", dir: "auto", onclick: (event) => event.detail < 2 && this.onOpen(question) }, label, answer);
-      return [question, { head, label, answer, row: el("li", { class: question.only_if ? "conditional" : null }, head) }];
-    }));
-    this.list.replaceChildren(...[...this.#rows.values()].map(({ row }) => row));
+  clear() {
+    this.#rows.clear();
+    this.list.replaceChildren();
+    this.body = null;
   }
 
-  /** `solution` has the settled codes, once an item of practice is done. */
-  show(item, active, { solution, isLocked, takesFocus }) {
-    const shown = new Set(applying([...this.#rows.keys()], item.codes));
-    this.list.querySelector(".body")?.remove();
-    for (const [question, { row, head, answer }] of this.#rows) {
-      const code = codeOf(item.codes, question.name);
-      const settled = solution ? codeOf(solution, question.name) : "";
-      const isReturned = item.returned.includes(question.name);
-      let text = describe(question, code);
-      if (isReturned) text = text ? `${text}?` : "new";
-      if (settled) text = settled === code ? `✓ ${text}` : `${text}, but settled as ${describe(question, settled)}`;
-      if (answer.textContent !== text) answer.textContent = text;
-      answer.className = `answer ${isReturned ? "caution" : settled ? (settled === code ? "good" : "bad") : "info"}`;
-      row.hidden = !shown.has(question);
-      row.classList.toggle("active", question === active);
-      head.ariaExpanded = String(question === active);
-      head.tabIndex = question === active ? 0 : -1; // the arrow keys move among them
+  /** `solution` has the settled answers, once an item of practice is done. */
+  show(item, steps, active, { solution, ...state }) {
+    if (item !== this.#item) this.clear();
+    this.#item = item;
+    const lines = this.#lines(item, steps, active);
+    const wanted = new Set(lines.map(({ key }) => key));
+    for (const [key, { row }] of this.#rows) if (!wanted.has(key) && this.#rows.delete(key)) row.remove();
+    let above = null;
+    for (const line of lines) {
+      if (!this.#rows.has(line.key)) {
+        this.#rows.set(line.key, this.#row(line));
+        this.list.insertBefore(this.#rows.get(line.key).row, above ? above.nextSibling : this.list.firstChild);
+      }
+      const parts = this.#rows.get(line.key);
+      parts.opens = line.opens ?? line;
+      if (line.question) this.#showAnswer(parts, item, line, line.key === active?.key, solution);
+      else this.#showText(parts, line.label, line.summary ?? "", line.tone ?? "");
+      parts.row.classList.toggle("locked", state.isLocked);
+      above = parts.row;
     }
+    this.#open(item, active, state);
+  }
+
+  #lines(item, steps, active) {
+    const lines = steps.flatMap((step, n) => {
+      const shown = !step.event || step.event === active?.event ? [step] : [];
+      if (!step.event || step.event === steps[n - 1]?.event) return shown;
+      const inside = steps.filter(({ event }) => event === step.event);
+      const open = inside.find((one) => !isAnswered(item, one));
+      const answers = inside.map((one) => describe(item, one.question, marksOf(item, one).filter(({ value, start }) => value || start !== null)));
+      const summary = shown.length ? "" : open ? "unfinished" : answers.filter(Boolean).slice(0, 3).join(" · ");
+      return [{ key: `event ${step.event}`, event: step.event, label: `Event ${item.events.indexOf(step.event) + 1}`, summary, tone: open ? "caution" : "", opens: open ?? step }, ...shown];
+    });
+    const at = Math.max(0, lines.findIndex(({ key }) => key === active?.key));
+    const [from, to] = [Math.max(0, at - REACH), at + REACH + 1];
+    const near = lines.slice(from, to);
+    const beyond = (key, number, line) => ({ key, label: counted(number, `${key} question`), opens: line.opens ?? line });
+    if (from > 0) near.unshift(beyond("earlier", from, lines[from - 1]));
+    if (to < lines.length) near.push(beyond("further", lines.length - to, lines[to]));
+    return near;
+  }
+
+  #row({ key, event, question }) {
+    const parts = { label: el("span", { class: "label" }), answer: el("span", { class: "answer", dir: "auto" }) };
+    parts.head = el("button", { class: "head", type: "button", dir: "auto", onclick: once(() => this.handlers.onOpen(parts.opens)) }, parts.label, parts.answer);
+    const kind = question ? (event || question.only_if) && "conditional" : event ? "event" : "beyond";
+    const tool = (label, key, action) => el("button", { type: "button", class: "plain small", "aria-keyshortcuts": key, onclick: once(() => action(event)) }, label);
+    parts.row = el("li", { class: kind || null, "data-step": key }, parts.head,
+      kind === "event" && [tool("Copy", "D", this.handlers.onCopyEvent), tool("Remove", "X", this.handlers.onRemoveEvent)]);
+    return parts;
+  }
+
+  #showAnswer(parts, item, step, isActive, solution) {
+    const { question } = step;
+    const isDoubted = item.returned.has(step.key) || item.copied.has(step.key);
+    let text = step.key === "events" ? (item.hasAllEvents ? "no" : "") : describe(item, question, marksOf(item, step));
+    let tone = isDoubted ? "caution" : "info";
+    if (isDoubted) text = text ? `${text}?` : "new";
+    const settled = solution?.get(step.key);
+    if (settled) [text, tone] = settled.is_same ? [`✓ ${text}`, "good"] : [`${text}, but settled as ${settled.label}`, "bad"];
+    this.#showText(parts, question.label, text, tone);
+    parts.row.classList.toggle("active", isActive);
+    parts.head.ariaExpanded = String(isActive);
+    parts.head.tabIndex = isActive ? 0 : -1; // the arrow keys move among them
+    parts.label.id = isActive ? "open-question" : "";
+  }
+
+  #showText(parts, label, answer, tone) {
+    if (parts.label.textContent !== label) parts.label.textContent = label;
+    if (parts.answer.textContent !== answer) parts.answer.textContent = answer;
+    parts.answer.className = `answer ${tone}`;
+  }
+
+  #open(item, active, state) {
+    const isSame = this.body?.step.key === active?.key && this.body?.question.label === active?.question.label && this.body?.element.isConnected;
+    if (isSame) return this.body.update(state);
+    this.body?.element.remove();
+    this.body = active && new QuestionBody(item, active, "open-question", this.handlers);
     if (!active) return;
-    const { row, label } = this.#rows.get(active);
-    const body = this.#body(active, item, label.id, isLocked);
-    row.append(body);
-    if (takesFocus) body.focus({ preventScroll: true });
+    const { row } = this.#rows.get(active.key);
+    row.append(this.body.element);
+    this.body.update(state);
     // Keep the last answers in sight above the open question, as far as it leaves room.
     const room = Math.max(0, Math.min(130, this.list.clientHeight - row.offsetHeight - 12));
     this.list.scrollTop = row.offsetTop - room - 6;
-  }
-
-  #body(question, item, labelledBy, isLocked) {
-    const chosen = ticked(question, codeOf(item.codes, question.name));
-    const hasExamples = question.options.some((option) => option.examples.length);
-    // The second half of a double click would land on the next question.
-    const once = (action) => (event) => event.detail < 2 && action();
-    return el("div", { class: "body", role: "group", tabindex: -1, "aria-labelledby": labelledBy },
-      item.returned.includes(question.name) && el("p", { class: "notice caution small" }, "The codebook has changed here. Please answer again."),
-      question.definition && el("p", { dir: "auto" }, question.definition),
-      el("div", { class: `options ${layoutOf(question.options)}` }, question.options.map((option) =>
-        el("button", {
-          type: "button", class: "option", dir: "auto", disabled: isLocked && "", "aria-pressed": String(chosen.includes(option.code)),
-          onclick: once(() => this.onChoose(question, option)),
-        },
-        el("kbd", { dir: "ltr" }, option.key),
-        el("span", {}, el("strong", {}, option.label), option.definition && el("small", {}, option.definition))))),
-      question.multiple && !isLocked && el("div", { class: "row apart" },
-        el("span", { class: "help" }, "Choose all that apply."),
-        el("button", { type: "button", onclick: once(this.onConfirm) }, "Continue", el("kbd", {}, "Enter"))),
-      question.notes.length > 0 && el("div", { class: "notes", dir: "auto" }, question.notes.map(({ text, is_point }) => el("p", { class: is_point && "point" }, text))),
-      hasExamples && el("details", { open: this.showsExamples && "", ontoggle: ({ target }) => { this.showsExamples = target.open; } },
-        el("summary", {}, "Examples ", el("kbd", {}, "E")),
-        question.options.flatMap((option) => option.examples.map((example) =>
-          el("p", { class: "example", dir: "auto" }, el("span", { class: "badge" }, option.label), " ", example)))));
   }
 }

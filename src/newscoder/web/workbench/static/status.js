@@ -2,11 +2,21 @@
 
 import { $, counted } from "./dom.js";
 
+/** Word what became of the changes that the server has not saved. */
+export function unsavedChanges({ refused, late }) {
+  const reasons = [...new Set(refused.map(({ reason }) => reason))].slice(0, 3).join(" ");
+  return [
+    refused.length && `${counted(refused.length, "change")} could not be saved. ${reasons}`,
+    late.length && `${counted(late.length, "change")} came after your part in the round had ended, and went to the study's owner, who can accept ${late.length === 1 ? "it" : "them"}.`,
+  ].filter(Boolean);
+}
+
 export function showStatus(work, isTyping) {
   const waiting = work.outbox.waiting().length;
   const [state, label] = work.refused.length || (work.failure && waiting) ? ["unsaved", "Not saved"]
     : work.failure ? ["unsaved", "No connection"]
-      : waiting || isTyping ? ["saving", "Saving"] : ["saved", "Saved"];
+      : waiting || isTyping ? ["saving", "Saving"]
+        : work.late.length ? ["saving", "With the owner"] : ["saved", "Saved"];
   $("#status").dataset.state = state;
   $("#status").textContent = label;
 
@@ -18,9 +28,7 @@ export function showStatus(work, isTyping) {
       problems.push(`Your last ${counted(waiting, "change")} ${waiting === 1 ? "is" : "are"} kept ${place}, and will be saved as soon as that is possible.`);
     }
   }
-  if (work.refused.length) {
-    problems.push(`${counted(work.refused.length, "change")} could not be saved. ${work.refused[0]} Tell the study's owner, and reload this page.`);
-  }
-  const text = problems.join(" ");
+  const text = [...problems, ...unsavedChanges(work)].join(" ");
   if ($("#problem").textContent !== text) $("#problem").textContent = text;
+  $("#dismiss").hidden = !work.refused.length && (work.isClosed || !work.late.length);
 }

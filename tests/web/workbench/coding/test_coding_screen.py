@@ -1,67 +1,20 @@
+import json
 from dataclasses import replace
 
 import pandas as pd
-import pytest
-from browsers import Line, chromium, firefox
+from browsers import Line, firefox
+from desks import PHONE, on_item, on_question, press, sit_down, stored
 from playwright.sync_api import expect
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
-from studies import ANNA, BEN, ITEMS, code, link, make_round, make_study, serving
+from studies import ANNA, BEN, ITEMS, code, link, make_round, make_study, serving, until
 
-from newscoder.project import answers, codebooks, people, revisions, rounds, texts
+from newscoder.project import answers, codebooks, late, people, queue, revisions, rounds, texts
 from newscoder.project.project import Project
 
 NO_PROTEST = {"protest_event": "0", "topic": "work"}
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        errors = []
-        context.on("weberror", lambda error: errors.append(error.error))
-        yield context.new_page()
-    assert not errors
-
-
-@pytest.fixture
-def url(project):
-    with serving(project) as url:
-        yield url
-
-
-@pytest.fixture
-def desk(project, url, page):
-    """Anna's screen in a round of ten."""
-    return sit_down(page, project, url, make_round(project))
-
-
-def sit_down(page, project, url, number, who=ANNA):
-    page.goto(link(project, url, who))
-    page.goto(f"{url}/code/{number}")
-    expect(page.locator(".option").first).to_be_visible()
-    return page
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def on_item(page, item):
-    expect(page.locator("body")).to_have_attribute("data-item", str(item))
-
-
-def stored(page, project, item, number=1):
-    expect(page.locator("#status")).to_have_text("Saved")
-    return answers.item(project, number, item, ANNA)
 
 
 def codings(project):
@@ -146,7 +99,7 @@ def test_codes_given_without_a_connection_are_kept_and_saved_once(project, page)
 
 
 def test_an_answer_that_never_arrived_doubles_nothing(project, url, page):
-    line = Line(page, "**/sync")
+    line = Line(page, "**/sync*")
     sit_down(page, project, url, make_round(project))
     line.fault = lambda route: (route.fetch(), route.abort())
     press(page, "0")
@@ -158,7 +111,7 @@ def test_an_answer_that_never_arrived_doubles_nothing(project, url, page):
     assert codings(project) == 2
 
 
-def test_what_was_left_in_the_browser_is_saved_after_the_round_has_closed(project, page):
+def test_what_was_left_in_the_browser_goes_to_the_owner_after_the_round_has_closed(project, page):
     with serving(project) as url:
         sit_down(page, project, url, make_round(project))
     press(page, "0", "3")
@@ -166,11 +119,49 @@ def test_what_was_left_in_the_browser_is_saved_after_the_round_has_closed(projec
     rounds.set_closed(project, 1, True)
     again = page.context.new_page()
     page.close()
-    assert codings(project) == 0
     with serving(project, int(url.rpartition(":")[2])):
         again.goto(f"{url}/code/1")
-        WebDriverWait(again, 30, 0.05).until(lambda _: codings(project) == 2)
+        expect(again.get_by_role("main")).to_contain_text("waits for the study's owner")
         again.wait_for_load_state("networkidle")  # Chromium can hang if it is closed as a new tab starts up
+    assert codings(project) == 0
+    late.accept(project, 1, ANNA)
+    item = answers.item(project, 1, 1, ANNA)
+    assert (item["state"], item["codes"]) == ("done", NO_PROTEST)
+
+
+def test_a_coder_who_is_taken_off_a_round_is_never_told_saved(project, desk):
+    rounds.set_coders(project, 1, [BEN])
+    press(desk, "0")
+    expect(desk.locator("#rest")).to_contain_text("you no longer code in it")
+    expect(desk.locator("#status")).to_have_text("With the owner")
+    press(desk, "u", "3", "ArrowLeft")
+    assert codings(project) == 0
+    assert [each.changes for each in late.waiting(project)] == [1]
+
+
+def test_answers_that_the_last_release_left_in_the_browser_are_saved(project, url, desk):
+    desk.goto(f"{url}/code/codebook")
+    for number, fields in enumerate([{"protest_event": "1"}, {"tactics": "march; sit"}, {"topic": "work"}]):
+        uid = f"170000000000{number}-1-2"
+        state = "done" if "topic" in fields else "open"
+        change = {
+            "round": 1,
+            "item": 1,
+            "version": 1,
+            "codes": fields,
+            "state": state,
+            "seconds": 2,
+            "uid": uid,
+        }
+        key = f"newscoder:{project.id}:{ANNA}:{uid}"
+        desk.evaluate("([key, change]) => localStorage.setItem(key, change)", [key, json.dumps(change)])
+    desk.goto(f"{url}/code/1")
+    on_item(desk, 2)
+    assert stored(desk, project, 1)["codes"] == {
+        "protest_event": "1",
+        "tactics": "march; sit",
+        "topic": "work",
+    }
 
 
 def test_a_full_disk_is_never_shown_as_saved(project, desk):
@@ -195,6 +186,57 @@ def test_two_tabs_follow_each_other(project, url, desk):
     expect(desk.locator("#answered")).to_have_text("Finished")
     assert stored(other, project, 1)["codes"] == NO_PROTEST
     assert codings(project) == 2
+
+
+def test_leaving_a_second_tab_keeps_the_first_tabs_items(project, url, desk):
+    other = sit_down(desk.context.new_page(), project, url, 1)
+    other.goto(f"{url}/code")
+    until(lambda: project.value("SELECT count(*) FROM screens") == 1)
+    assert queue.take(project, 1, BEN) == [5, 6, 7, 8]
+    desk.goto(f"{url}/code")
+    until(lambda: queue.free(project, 1, BEN, 1) == [1])
+
+
+def test_a_screen_on_another_device_does_not_overwrite_newer_work(project, url, desk, open_page):
+    other = sit_down(open_page(), project, url, 1)
+    press(other, "1", "0", "4")
+    newer = stored(other, project, 1)["codes"]
+    press(desk, "0")
+    expect(desk.get_by_role("alert")).to_contain_text("on another screen")
+    expect(desk.locator("#status")).to_have_text("Not saved")
+    expect(desk.locator("#answered")).to_have_text("Finished")
+    desk.get_by_role("button", name="OK").click()
+    press(desk, "u")
+    assert stored(desk, project, 1)["codes"] == newer
+
+
+def test_a_comment_stays_a_comment_when_the_codebook_changes(project, desk):
+    press(desk, "0", "3", "c")
+    desk.keyboard.type("Not sure")
+    codebooks.add_example(project, "topic", "work", "Dockers walked out.")
+    expect(desk.locator("#said")).to_contain_text("The codebook has changed")
+    desk.keyboard.type(" if us 1 or 0")
+    assert stored(desk, project, 1)["codes"] == NO_PROTEST
+    item = stored(desk, project, 2)
+    assert (item["comment"], item["codes"], item["flagged"]) == ("Not sure if us 1 or 0", {}, False)
+
+
+def test_undo_takes_back_a_flag_or_a_comment_and_nothing_else(project, desk):
+    press(desk, "0", "3", "f", "c", *"Odd", "Enter", "u", "u")
+    on_item(desk, 2)
+    item = stored(desk, project, 2)
+    assert (item["flagged"], item["comment"]) == (False, "")
+    assert stored(desk, project, 1)["codes"] == NO_PROTEST
+
+
+def test_a_number_on_a_finished_item_moves_on(project, desk):
+    press(desk, "0", "3", "ArrowLeft")
+    on_item(desk, 1)
+    press(desk, "0")
+    on_question(desk, "Main topic")
+    press(desk, "4")
+    on_item(desk, 2)
+    assert stored(desk, project, 1)["codes"] == {"protest_event": "0", "topic": "crime"}
 
 
 def test_a_change_of_the_codebook_reaches_a_coder_at_work(project, desk):
@@ -261,6 +303,44 @@ def test_long_and_right_to_left_texts_with_many_questions_on_a_tablet(tmp_path, 
     assert (len(codes), codes["last"]) == (150, "12")
 
 
+def test_hundreds_of_questions_and_of_codes(tmp_path, page):
+    codes = ", ".join(f'{1000 + n} = "Topic {n} of {"Ökologie" if n == 333 else "many"}"' for n in range(400))
+    many = f"[variables.first]\ncodes = {{ {codes} }}\n" + "".join(f"[variables.v{n}]\n" for n in range(499))
+    with make_study(tmp_path, many) as project, serving(project) as url:
+        sit_down(page, project, url, make_round(project, 2))
+        press(page, *"1399", "ArrowUp")
+        assert stored(page, project, 1)["codes"] == {"first": "1399"}
+        press(page, "l", *"okol", "Enter", "End", "1")
+        assert stored(page, project, 1)["codes"] == {"first": "1333", "v498": "1"}
+        assert page.locator("#questions > li").count() < 100
+
+
+def test_on_a_phone_ticks_move_nothing_and_the_text_stays_in_sight(tmp_path, open_page):
+    page = open_page(**PHONE)
+    codebook = f"[variables.actors]\nmultiple = true\ncodes = {[f'{n} ' + 'actor ' * 7 for n in range(15)]}"
+    with make_study(tmp_path, codebook) as project, serving(project) as url:
+        sit_down(page, project, url, make_round(project))
+        page.get_by_role("button", name="Comment").tap()
+        page.keyboard.type("Unsure")
+        (option := page.locator(".option").nth(9)).tap()
+        before = option.bounding_box()
+        page.locator(".option").nth(8).tap()
+        assert option.bounding_box() == before
+        assert page.locator("#questions").bounding_box()["height"] > 220
+        expect(page.get_by_role("button", name="Continue")).to_be_in_viewport(ratio=1)
+
+        page.set_viewport_size({"width": 667, "height": 375})
+        page.get_by_role("button", name="Continue").tap()
+        on_item(page, 2)
+        for part in ("#article .byline", ".option >> nth=0", "#skip"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        item = stored(page, project, 1)
+    assert ([code[0] for code in item["codes"]["actors"].split("; ")], item["comment"]) == (
+        ["8", "9"],
+        "Unsure",
+    )
+
+
 def test_an_owner_gets_from_an_empty_folder_to_a_coded_item(tmp_path, page):
     def go_to(name):
         page.get_by_role("navigation", name="Study").get_by_role("link", name=name).click()
@@ -295,7 +375,7 @@ def test_an_owner_gets_from_an_empty_folder_to_a_coded_item(tmp_path, page):
         page.get_by_role("dialog").get_by_role("button", name="Delete").click()
         page.get_by_role("status").get_by_role("button", name="Undo").click()
         expect(page.get_by_role("row")).to_contain_text(["Round", "1 of 20"])
-        assert (texts.total(project), project.column("SELECT code FROM codings")) == (20, ["9"])
+        assert (texts.total(project), project.column("SELECT cell FROM codings")) == (20, ['[{"code":"9"}]'])
 
 
 def test_a_form_works_while_the_page_is_still_loading(project, url, page):

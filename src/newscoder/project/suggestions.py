@@ -1,0 +1,42 @@
+"""What the words that a coder selects or types may mean, as a number, a date or a place."""
+
+from dataclasses import dataclass
+
+from newscoder.core.document import Document
+from newscoder.core.variable import Variable
+from newscoder.text.language import study_languages
+from newscoder.values.dates import read_date
+from newscoder.values.numbers import read_number
+from newscoder.values.places import suggest_places
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    value: str
+    label: str
+
+
+def suggest(variable: Variable, document: Document, words: str, start: int | None) -> list[Suggestion]:
+    """Give the likeliest first. `start` is where the words stand in the text, if they were selected."""
+    if variable.kind == "place":
+        dateline, outlet = (document.meta.get(column, "") for column in ("dateline", "source"))
+        found = suggest_places(words, document.text, dateline, outlet)
+        return [Suggestion(str(each.place.id), each.place.label) for each in found]
+    language = next(iter(study_languages([document.text])), "en")
+    # A coder may type in English about a text in another language, and 1.500 then has two meanings.
+    languages = [language] if start is not None else [language, "en"]
+    if variable.kind == "number":
+        readings = [_number(variable, words, each) for each in languages]
+    else:
+        readings = [_date(document, words, each, start or 0) for each in languages]
+    return list(dict.fromkeys(filter(None, readings)))
+
+
+def _number(variable: Variable, words: str, language: str) -> Suggestion | None:
+    number = read_number(words, language, variable.vague)
+    return Suggestion(str(number), str(number).replace("..", " to ")) if number else None
+
+
+def _date(document: Document, words: str, language: str, start: int) -> Suggestion | None:
+    day = read_date(words, document.meta.get("date"), language, document.text[:start])
+    return Suggestion(day.isoformat(), f"{day:%A}, {day.day} {day:%B} {day.year}") if day else None
