@@ -96,7 +96,10 @@ def test_answers_follow_their_code_when_it_is_renumbered():
 def test_free_text_is_grouped_and_no_answer_is_lost():
     blame = Variable("blame", (), kind="text", groups={"state": ("govern*", "police"), "firm": ("Acme",)})
     records = records_of([blame], ("1", "x", [("blame", "Government")]), ("2", "x", [("blame", "ACME")]))
-    assert codes(records) == {"1": {"blame_group": "state"}, "2": {"blame_group": "firm"}}
+    assert codes(records, variables=for_analysis([blame])) == {
+        "1": {"blame_group": "state"},
+        "2": {"blame_group": "firm"},
+    }
     with pytest.raises(NewscoderError, match='1 answer: "ACME"'):
         settle(records, for_analysis([replace(blame, groups={"state": ("govern*",)})]))
 

@@ -11,8 +11,7 @@ from newscoder.cli.flags import CodebookFile
 from newscoder.cli.terminal import table
 from newscoder.core.errors import count, some
 from newscoder.core.options import StudyOptions
-from newscoder.core.scores import verdict
-from newscoder.core.wording import figure, percent, with_interval
+from newscoder.core.wording import alpha_figure, alpha_with_interval, figure, percent
 from newscoder.intercoder.options import AgreementOptions
 
 if TYPE_CHECKING:
@@ -20,12 +19,18 @@ if TYPE_CHECKING:
 
 
 def agreement(
-    sheets: Annotated[
-        list[str],
-        Argument(metavar="SHEET", help="One sheet with a column of coders, or a sheet from each."),
-    ],
     options: AgreementOptions,
     reading: StudyOptions,
+    sheets: Annotated[
+        list[str] | None,
+        Argument(metavar="SHEET", help="One sheet with a column of coders, or a sheet from each."),
+    ] = None,
+    marks: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE", help="A table of marks with a column of coders, or one from each. Repeatable."
+        ),
+    ] = None,
     codebook: CodebookFile = None,
     out: Annotated[
         Path | None,
@@ -35,7 +40,9 @@ def agreement(
     """Measure how well people agree, find out why they don't, and list what is to be settled."""
     from newscoder.intercoder import agreement as workflow
 
-    result = workflow.agreement(sheets, codebook=codebook, out=out, options=options, reading=reading)
+    result = workflow.agreement(
+        sheets, marks=marks, codebook=codebook, out=out, options=options, reading=reading
+    )
     summary = [*result.summary, *_figures(result), *(f"\n{cause.advice}" for cause in result.causes)]
     is_folder = out is not None and out.expanduser().is_dir()
     if out:
@@ -44,6 +51,14 @@ def agreement(
         next_step = "give the texts and these sheets to newscoder train."
     elif out is None:
         next_step = "add --out agreement for a page of details, and a table to settle the disagreements in."
+    elif result.events is not None and not is_folder:
+        next_step = "name a folder with --out, which then has the coders' events side by side too."
+    elif result.events is not None:
+        next_step = (
+            f'put an x in the column "decision" of {out / workflow.EVENTS_TO_SETTLE} for each event that '
+            f"stands, and settle the rest in {out / workflow.TO_SETTLE}. Then give both to train as more "
+            "--codes sheets."
+        )
     else:
         next_step = (
             f'settle {count(unsettled, "disagreement")} in the column "decision" of '
@@ -61,16 +76,18 @@ def _figures(result: "CoderAgreement") -> list[RenderableType]:
             (
                 *(name, f"{scores.items:,}", percent(scores.agreement, 0)),
                 figure(scores.kappa) + (f" ({figures['kappa_kind']})" if figures["kappa_kind"] else ""),
-                with_interval(scores.alpha, scores.alpha_ci)
-                + f" ({entry.variable.level})" * (entry.variable.level != "nominal"),
+                alpha_with_interval(scores.alpha, scores.alpha_ci)
+                + (f" ({entry.measure})" if entry.measure else ""),
                 *(figures["verdict"] or "", some(entry.disagreements, 2)),
             )
         )
         if alphas := entry.breakdown.alpha_without:
-            without.append([name, *(figure(alphas[one]) if one in alphas else "" for one in result.coders)])
-        if scores.alpha is None or scores.alpha_ci is None:
-            constant += [name] * bool(scores.items)
-        elif verdict(scores.alpha_ci[0]) != verdict(scores.alpha):
+            without.append(
+                [name, *(alpha_figure(alphas[one]) if one in alphas else "" for one in result.coders)]
+            )
+        if scores.alpha is None and scores.items and entry.variable.kind != "text":
+            constant.append(name)
+        if entry.is_unsure:
             unsure.append(name)
     remarks = {
         "The interval reaches into a lower verdict, which more double-coded items would settle, for": unsure,

@@ -20,6 +20,7 @@ from newscoder.sheets.ambiguity import Doubt, check_coders
 from newscoder.sheets.importing import read_records
 from newscoder.sheets.pool import Pool
 from newscoder.sheets.variables import choose_variables, claimed_columns
+from newscoder.study.mark_agreement import people_alphas
 from newscoder.study.marks import settle_marks
 from newscoder.study.records import Records
 from newscoder.study.roles import Role, for_agreement
@@ -76,18 +77,22 @@ def assemble(
     pool, table, among = pool.keep(kept), table.loc[kept], among[kept]
 
     chosen, left_out = choose_variables(pool, codebook, options, known)
-    texts_at_hand = {key: document for key, document in documents.items() if document.text.strip()}
+    coded = {column_key(name) for v in chosen for name in (v.name, v.choice_of)} - {"date"}
+    items = _with_metadata([documents[key] for key in keys], table[among], coded)
+    texts_at_hand = {
+        key: document for key, document in zip(keys, items, strict=True) if document.text.strip()
+    }
     records = read_records(pool, chosen, texts_at_hand, doubts)
     categories = [variable for variable in chosen if not variable.is_marked]
-    settled = settle(records, categories, among, [documents[key].id.strip() for key in keys])
+    settled = settle(records, categories, among, [document.id for document in items])
     marked = settle_marks(records, settled=settled)
     shared = settled.shared_items()
     check_coders(settled, shared)
     ties = {v.name: int(tied.sum()) for v, tied in zip(settled.variables, settled.tied.T, strict=True)}
     ties |= {str(name): int(tied.sum()) for name, tied in marked.tied.items()}
-    coded = {column_key(name) for v in chosen for name in (v.name, v.choice_of)} - {"date"}
+    lengths = [len(document.text) for document in items]
     study = Study(
-        _with_metadata([documents[key] for key in keys], table[among], coded),
+        items,
         settled.variables,
         settled.codes,
         Summary(
@@ -110,6 +115,7 @@ def assemble(
         marked_variables=marked.variables,
         marks=marked.marks,
         read=marked.read,
+        marks_agreement=people_alphas(settled, marked.variables, lengths) if needs_texts else {},
     )
     roles = [
         name

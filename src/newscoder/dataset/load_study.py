@@ -128,7 +128,7 @@ def load_codes(
     found = {id_key(document.id): document for _, document in texts.own_texts(pool)}
     if source:
         if not (from_source := texts.gather(all_texts(), documents)[0]):
-            warn("The source has no text for any id of the sheets, so the disagreements are shown without.")
+            warn("The source has no text for any id of the sheets, so they are compared without.")
         found |= from_source
     documents |= {key: replace(document, id=documents[key].id) for key, document in found.items()}
     study, settled = assemble(_fitted(pool), documents, needs_texts=False)

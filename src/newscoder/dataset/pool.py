@@ -17,7 +17,7 @@ from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, Sheet, column_key, find_column
 from newscoder.core.variable import code_key
 from newscoder.dataset.machine_codes import BY_MODEL, METADATA, by_column
-from newscoder.files.tables.columns import with_choices_spread
+from newscoder.files.tables.choices import with_choices_spread
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from newscoder.core.codes import meant_codes
 from newscoder.core.document import Document
 from newscoder.core.eligibility import only_eligible
 from newscoder.core.errors import NewscoderError, count, some, suggest
+from newscoder.core.scores import Agreement
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable, code_key
 from newscoder.sheets.ambiguity import Doubt
@@ -62,6 +63,8 @@ class Study:
     """People's settled marks for those, and the passages that justify codes."""
     read: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Documents x marked variables: whether people read it for that. Then no mark means "nothing here"."""
+    marks_agreement: Mapping[str, Agreement] = field(default_factory=dict)
+    """People against each other, for each marked variable that several of them read."""
 
     @property
     def texts(self) -> list[str]:

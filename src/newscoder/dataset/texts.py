@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError
+from newscoder.sheets.passages import CARRIAGE_RETURN
 from newscoder.sheets.pool import Pool
 
 _CUT_OFF_TEXT = 10_000
@@ -13,7 +14,7 @@ _CUT_OFF_TEXT = 10_000
 
 def _letters(text: str) -> str:
     """Keep what survives a trip through a spreadsheet, whatever its line ends and quotation marks."""
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, text.replace(CARRIAGE_RETURN, "").casefold()))
 
 
 def _same(first: str, second: str) -> bool:

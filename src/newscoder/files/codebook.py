@@ -17,7 +17,7 @@ from newscoder.core.options import StudyOptions, as_settings, as_texts
 from newscoder.core.settings import configure, setting_names
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import BLANK_IS_NOT_CODED, MISSING, Kind, Level, Per, Variable, code_key
-from newscoder.files import study_folder
+from newscoder.files import refi, study_folder
 from newscoder.files.toml_file import TomlKind
 
 _CODEBOOKS = TomlKind("codebook", "codebooks", format=1)
@@ -72,6 +72,9 @@ def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
     if study_folder.is_study(name_or_path):
         text = study_folder.codebook_text(Path(name_or_path))
         return parse_codebook(text, f"The codebook of {name_or_path}")
+    if (path := Path(name_or_path).expanduser()).suffix.lower() in refi.SUFFIXES:
+        variables = tuple(replace(each, closed=bool(each.codes)) for each in refi.read_codebook(path))
+        return Codebook(variables, name=str(name_or_path))
     name, path = str(name_or_path), _CODEBOOKS.locate(name_or_path)
     return _codebook(_CODEBOOKS.read(name), name, path.parent)
 
@@ -272,7 +275,10 @@ def _check_level(variable: Variable, owner: str) -> None:
 
 def write_codebook(codebook: Codebook, path: Path) -> None:
     """Write paths as they are given. They are read relative to the codebook's folder."""
-    path.write_text(codebook_text(codebook), encoding="utf-8")
+    if path.suffix.lower() == ".qdc":
+        refi.write_codebook(path, codebook.variables)
+    else:
+        path.write_text(codebook_text(codebook), encoding="utf-8")
 
 
 def codebook_text(codebook: Codebook) -> str:

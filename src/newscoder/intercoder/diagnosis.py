@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from newscoder.core.errors import count, some
 from newscoder.core.scores import RELIABLE_ALPHA
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.core.wording import figure, percent
+from newscoder.core.wording import alpha_figure, percent
 from newscoder.sheets.ambiguity import unshared_codes
 from newscoder.stats.disagreement import alpha, coincidences, dissent, merged_table, outlier_chances
 from newscoder.study.settling import SharedItems
@@ -193,8 +193,9 @@ def _outlier(
     what = f"alpha for {better[0]}" if len(both) == 1 else f"the mean alpha of {len(both)} variables"
     advice = (
         f'The coder "{coders[worst]}" differs from the others more than they differ from each other. Without '
-        f"this coder, {what} rises from {figure(before)} to {figure(after)}. Go through the disputed items "
-        "together before you change a definition, and have the items that only this coder coded checked."
+        f"this coder, {what} rises from {alpha_figure(before)} to {alpha_figure(after)}. Go through the "
+        "disputed items together before you change a definition, and have the items that only this coder "
+        "coded checked."
     )
     return Cause("coder", better, advice, coder=coders[worst])
 
@@ -214,7 +215,7 @@ def _two_codes(variable: Variable, positions: np.ndarray, now: float) -> Cause |
         f"In {variable.name}, {percent(worst.share, 0)} of the disagreement is between the codes "
         f"{variable.describe(first)} and {variable.describe(second)}. Say in the codebook what tells them "
         f'apart, or merge them there with recode = {{ "{second}" = "{first}" }}, which gives an alpha of '
-        f"{figure(merged)}."
+        f"{alpha_figure(merged)}."
     )
     return Cause("codes", [variable.name], advice, codes=worst.codes)
 

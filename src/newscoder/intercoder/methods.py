@@ -1,26 +1,26 @@
 """The paragraph for a paper's methods section."""
 
-from collections.abc import Collection
-
-import numpy as np
+from collections.abc import Collection, Mapping
 
 from newscoder.core.errors import count, some
-from newscoder.core.variable import NOT_CODED
-from newscoder.core.wording import figure
-from newscoder.intercoder.result import VariableAgreement
-from newscoder.study.settling import SharedItems
+from newscoder.core.wording import alpha_figure, figure
+from newscoder.intercoder.result import EVENTS, VariableAgreement
 from newscoder.version import __version__
 
 _MOST_LISTED = 10
 
 
-def methods_paragraph(entries: Collection[VariableAgreement], shared: SharedItems) -> str:
-    by_all = all(entry.scores.items == len(shared.ids) for entry in entries)
-    coded = np.any([positions != NOT_CODED for positions in shared.positions.values()], axis=0)
-    who = f"{'each' if coded.all() else 'at least two'} of {len(shared.coders)}"
+def methods_paragraph(
+    entries: Collection[VariableAgreement], readers: Mapping[str, set[str]], is_cut: bool = False
+) -> str:
+    """`readers` are each item's coders. `is_cut` says that the lengths of some texts are unknown."""
+    by_all = all(entry.scores.items == len(readers) for entry in entries)
+    coders = set().union(*readers.values())
+    who = f"{'each' if all(own == coders for own in readers.values()) else 'at least two'} of {len(coders)}"
+    entries = [entry for entry in entries if entry.variable.kind != "text"]
     measured = [entry for entry in entries if entry.scores.alpha is not None]
     sentences = [
-        f"To assess intercoder reliability, {count(len(shared.ids), 'item')} were coded by {who} coders."
+        f"To assess intercoder reliability, {count(len(readers), 'item')} were coded by {who} coders."
     ]
     if measured:
         sentences.append(
@@ -28,6 +28,16 @@ def methods_paragraph(entries: Collection[VariableAgreement], shared: SharedItem
             "intervals from a Bayesian bootstrap of the items."
         )
         sentences.append(_alphas(measured, with_items=not by_all))
+    if any(entry.is_unitized for entry in measured):
+        cut = ", each up to its last mark" if is_cut else ""
+        sentences.append(
+            f"The unitizing alpha was computed over characters, with the texts laid end to end{cut}."
+        )
+    if any(entry.variable.per == "event" for entry in measured):
+        sentences.append(
+            "The coders' events were paired so that the most fields agreed, and fields were compared within "
+            "those pairs."
+        )
     if undefined := [entry.variable.name for entry in entries if entry.scores.alpha is None]:
         sentences.append(f"Alpha is not defined for {some(undefined, 30)}, where no two different codes met.")
     if conditional := [entry.variable.name for entry in measured if entry.variable.only_if]:
@@ -46,7 +56,7 @@ def methods_paragraph(entries: Collection[VariableAgreement], shared: SharedItem
 def _levels(entries: Collection[VariableAgreement]) -> str:
     names: dict[str, list[str]] = {}
     for entry in entries:
-        names.setdefault(entry.variable.level, []).append(entry.variable.name)
+        names.setdefault(entry.measure or "nominal", []).append(entry.variable.name)
     usual = max(names, key=lambda level: len(names[level]))
     return "; ".join(
         [usual, *(f"{level} for {some(own, 30)}" for level, own in names.items() if level != usual)]
@@ -56,10 +66,10 @@ def _levels(entries: Collection[VariableAgreement]) -> str:
 def _alphas(entries: Collection[VariableAgreement], with_items: bool) -> str:
     def worded(entry: VariableAgreement) -> str:
         low, high = entry.scores.alpha_ci or (None, None)
-        items = f", {count(entry.scores.items, 'item')}" * with_items
-        return (
-            f"{figure(entry.scores.alpha)} for {entry.variable.name} ({figure(low)} to {figure(high)}{items})"
-        )
+        noun = "event" if entry.variable.per == "event" and entry.variable.name != EVENTS else "item"
+        items = f", {count(entry.scores.items, noun)}" if with_items else ""
+        limits = f"{figure(low)} to {figure(high)}{items}"
+        return f"{alpha_figure(entry.scores.alpha)} for {entry.variable.name} ({limits})"
 
     if len(entries) <= _MOST_LISTED:
         return f"Alpha was {', '.join(map(worded, entries))}."

@@ -8,8 +8,12 @@ import pandas as pd
 
 from newscoder.core.scores import Agreement, verdict
 from newscoder.core.variable import Variable
+from newscoder.files.codebook import tolerance_text
 from newscoder.intercoder.diagnosis import Breakdown, Cause
 from newscoder.pages.page import render
+
+EVENTS = "number of events"
+"""Stands among the variables where some are asked for each event."""
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,38 @@ class VariableAgreement:
     decisions: Mapping[str, str]
     """By id, the final code of those disagreements that are settled."""
     breakdown: Breakdown
+    is_unitized: bool = False
+    """Its alpha is that for passages, which goes by their offsets."""
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the interval reaches into a lower verdict."""
+        alpha, limits = self.scores.alpha, self.scores.alpha_ci
+        return alpha is not None and limits is not None and verdict(limits[0]) != verdict(alpha)
+
+    @property
+    def measure(self) -> str:
+        """Say what counts as agreeing, where that is not simply the same code."""
+        variable = self.variable
+        if variable.kind == "category":
+            return "" if variable.level == "nominal" else variable.level
+        if variable.kind in ("passage", "text"):
+            return (
+                "free text" if variable.kind == "text" else "unitizing" if self.is_unitized else "same words"
+            )
+        unit = {"date": " day" if variable.tolerance == 1 else " days", "place": " km"}.get(variable.kind, "")
+        return (
+            f"within {tolerance}{unit}"
+            if (tolerance := tolerance_text(variable))
+            else f"same {variable.kind}"
+        )
 
     def figures(self) -> dict[str, Any]:
         alpha, kappa = self.scores.alpha, self.scores.kappa
         return asdict(self.scores) | {
             "coders": self.coders,
             "kappa_kind": None if kappa is None else "Cohen" if self.coders == 2 else "Fleiss",
-            "level": self.variable.level,
+            "level": self.measure or self.variable.level,
             "verdict": None if alpha is None else str(verdict(alpha)),
         }
 
@@ -37,7 +66,11 @@ class VariableAgreement:
             {"id": id_, "codes": codes, "decision": self.decisions.get(id_)}
             for id_, codes in self.disagreements.items()
         ]
-        return self.figures() | {"disagreements": disagreements} | asdict(self.breakdown)
+        return (
+            self.figures()
+            | {"unsure": self.is_unsure, "disagreements": disagreements}
+            | asdict(self.breakdown)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,6 +85,8 @@ class CoderAgreement:
     comments: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By id and coder."""
     warnings: Sequence[str] = ()
+    events: pd.DataFrame | None = field(default=None, compare=False)
+    """The coders' events side by side, for the items on which they differ."""
 
     @property
     def disputed(self) -> int:

@@ -1,19 +1,23 @@
 """Records as sheets and as tables of marks, which `importing` reads back."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from newscoder.core.codebook import merged
 from newscoder.core.document import COMMENT, Document, id_key
 from newscoder.core.draw import DRAW, PURPOSE, PURPOSES, WEIGHT, DrawnRow
+from newscoder.core.errors import NewscoderError, some
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import Variable
 from newscoder.sheets.passages import with_position
 from newscoder.study.ballots import Ballots
 from newscoder.study.marks import MARK_COLUMNS
 from newscoder.study.pairing import Mark
-from newscoder.study.records import NO_PASSAGE, Records
+from newscoder.study.records import NO_PASSAGE, Records, annotation_table, stacked
+from newscoder.values.places import place
 
 
 def codes_sheet(records: Records, among: np.ndarray | None = None) -> pd.DataFrame:
@@ -117,8 +121,44 @@ def marks_tables(records: Records, among: np.ndarray | None = None) -> list[pd.D
 
 def cell_of(variable: Variable, marks: Sequence[Mark], text: str = "") -> str:
     """Spell marks as a coder would in a sheet."""
-    cells = [
-        mark.value or with_position(mark.text, mark.start if variable.kind == "passage" else -1, text)
-        for mark in marks
+
+    def spelled(mark: Mark) -> str:
+        if variable.kind == "place" and mark.value.isdecimal() and mark.value not in variable.uncodable:
+            known = None if mark.text else place(mark.value)
+            return f"{known.label if known else mark.text} ({mark.value})".strip()
+        return mark.value or with_position(mark.text, mark.start if variable.kind == "passage" else -1, text)
+
+    return ("; " if variable.kind == "category" else " | ").join(dict.fromkeys(map(spelled, marks))) or "none"
+
+
+def with_ticks(records: Records) -> Records:
+    """Turn columns such as `actors_police` into ticks of their `multiple` variable, for a study to store.
+
+    A row that leaves one of those columns blank, or lacks it, is refused: a tick is given or not.
+    """
+    choices = [
+        variable
+        for variable in records.variables
+        if variable.choice_of and records.variable(variable.choice_of)
     ]
-    return ("; " if variable.kind == "category" else " | ").join(dict.fromkeys(cells))
+    parts = [records.annotations[~records.annotations["variable"].isin([choice.name for choice in choices])]]
+    for name in dict.fromkeys(choice.choice_of for choice in choices):
+        whole = records.variable(name) or choices[0]
+        code_of = {f"{whole.name}_{code}": code for code in merged(whole).codes}
+        rows = records.annotations[records.annotations["variable"].isin(code_of)].astype(
+            {"variable": object, "value": object}
+        )
+        answered = rows.groupby("reading")["variable"].agg(frozenset)
+        if len(partial := answered[answered.map(len) < len(code_of)]):
+            item = records.readings["id"].iloc[partial.index[0]]
+            lacking = some(column for column in code_of if column not in partial.iloc[0])
+            raise NewscoderError(
+                f'"{item}" has no answer in {lacking}, but has some for the '
+                f'other codes of "{whole.name}". Give every code a column with 0 or 1 or, if a blank means '
+                'no, write blank = "none" in the codebook.'
+            )
+        ticks = rows["variable"].map(code_of).where(rows["value"] == "1", rows["value"].replace("0", ""))
+        rows = rows.assign(variable=whole.name, value=ticks).drop_duplicates(["reading", "value"])
+        parts.append(annotation_table(rows[(rows["value"] != "") | ~rows.duplicated("reading", keep=False)]))
+    variables = tuple(variable for variable in records.variables if variable not in choices)
+    return replace(records, variables=variables, annotations=stacked(parts))

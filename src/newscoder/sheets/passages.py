@@ -11,7 +11,7 @@ Span = tuple[int, int]
 _AT = re.compile(r"(.+) @(\d{1,9})", re.DOTALL)
 _ALIKE = ("'‘’‚`´", '"“”„«»', "-‐‑–—−")
 _UNSEEN = "\u00ad\u200b\u200c\u200d\ufe0f\ufeff"
-_CARRIAGE_RETURN = "_x000D_"
+CARRIAGE_RETURN = "_x000D_"
 """As Excel saves it."""
 
 
@@ -55,7 +55,7 @@ def _has_edge(sign: str) -> bool:
 
 def _pattern(words: str) -> str:
     pieces = []
-    for sign in unicodedata.normalize("NFC", " ".join(words.replace(_CARRIAGE_RETURN, "").split())):
+    for sign in unicodedata.normalize("NFC", " ".join(words.replace(CARRIAGE_RETURN, "").split())):
         alike = next((signs for signs in _ALIKE if sign in signs), None)
         parted = unicodedata.normalize("NFD", sign)
         if sign == " ":

@@ -19,7 +19,7 @@ from newscoder.core.options import StudyOptions
 from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, Sheet, column_key, find_column
 from newscoder.core.variable import code_key
-from newscoder.files.tables.columns import with_choices_spread
+from newscoder.files.tables.choices import with_choices_spread
 from newscoder.sheets.machine_codes import BY_MODEL, COMMENTS, METADATA, by_column
 from newscoder.study.records import Records, Round
 

@@ -75,6 +75,8 @@ def likely_coders(columns: Iterable[str]) -> list[str]:
 def from_decisions(sheet: Sheet) -> Sheet:
     """Read the table of disagreements that `agreement` wrote. Each decision is a code by `final`."""
     frame = sheet.frame
+    if all(find_column(name, frame.columns) for name in ("id", "event", "coder", DECISION)):
+        return _decided_events(sheet)
     named = find_column("variable", frame.columns)
     theirs = {key[6:]: c for c in frame.columns if (key := column_key(c)).startswith("coder ")}
     column = next(
@@ -96,3 +98,14 @@ def from_decisions(sheet: Sheet) -> Sheet:
         )
     decisions = pd.DataFrame.from_dict(rows, orient="index", dtype=object)
     return Sheet(sheet.name, decisions.fillna("") if rows else pd.DataFrame(columns=["id"], dtype=object))
+
+
+def _decided_events(sheet: Sheet) -> Sheet:
+    """Of the coders' events side by side, those with anything in `decision` are the item's final ones."""
+    header = find_column(DECISION, sheet.frame.columns) or DECISION
+    kept = sheet.frame[sheet.frame[header].str.strip() != ""].drop(columns=header)
+    if not len(kept):
+        warn(
+            f'{sheet.name} lists events, but none has a mark in the column "{DECISION}". It settles nothing.'
+        )
+    return Sheet(sheet.name, kept.assign(coder=FINAL).astype(object))

@@ -1,6 +1,7 @@
 """Open whatever a user names as codes: sheets, tables of marks, DataFrames and a study's folder."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, Sheet, find_column
 from newscoder.files import study_folder
 from newscoder.files.sources import Source, Sources, documents_of, listed, sheets_in, source_files
+from newscoder.files.spans import read_spans
+from newscoder.files.tables import read_sheet, reconciled
 from newscoder.sheets.export import codes_sheet
 from newscoder.sheets.machine_codes import with_machine_marks
 from newscoder.sheets.marks import is_table_of_marks, marks_part
@@ -94,10 +97,20 @@ def _parts_of_marks(
     sources: Sequence[Source], options: StudyOptions, codebook: Codebook, texts: Texts
 ) -> Iterator[Part]:
     plain = replace(options, text_column=None, date_column=None, worksheet=None)
-    for number, source in enumerate(expanded(sources), 1):
-        for sheet in sheets_in(source, plain):
-            named = sheet if isinstance(source, Path) else replace(sheet, name=f"Table of marks {number}")
-            yield marks_part(_with_coders(named, options.coder_column), "codes")
+
+    def of_a_tool(path: Path) -> list[Sheet]:
+        frame = read_spans(path, options, list(texts()), codebook.variables) if path.exists() else None
+        return [] if frame is None else [Sheet(str(path), frame)]
+
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, pd.DataFrame):
+            sheets = [replace(read_sheet(source, plain), name=f"Table of marks {number}")]
+        else:  # brat's export is a whole folder
+            whole = Path(source).expanduser()
+            sheets = (of_a_tool(whole) if whole.is_dir() else []) or [
+                sheet for path in source_files(source) for sheet in of_a_tool(path) or sheets_in(path, plain)
+            ]
+        yield from (marks_part(_with_coders(sheet, options.coder_column), "codes") for sheet in sheets)
 
 
 def read_sheets(
@@ -107,17 +120,31 @@ def read_sheets(
 
     DataFrames are named by their place, which counts on from `before`.
     """
-    sheets = []
+    found = []
     for number, source in enumerate(sources, before + 1):
-        try:
+        with _skipping(skip):
             for sheet in sheets_in(source, options):
-                named = sheet if isinstance(source, Path) else replace(sheet, name=f"DataFrame {number}")
-                sheets.append(_shaped(_with_coders(named, options.coder_column), source, options))
-        except NewscoderError as error:
-            if not skip:
-                raise
-            warn(f"Left out: {error}")
+                found.append(
+                    (
+                        source,
+                        sheet if isinstance(source, Path) else replace(sheet, name=f"DataFrame {number}"),
+                    )
+                )
+    sheets = []
+    for (source, _), sheet in zip(found, reconciled([sheet for _, sheet in found]), strict=True):
+        with _skipping(skip):
+            sheets.append(_shaped(_with_coders(sheet, options.coder_column), source, options))
     return sheets
+
+
+@contextmanager
+def _skipping(skip: bool) -> Iterator[None]:
+    try:
+        yield
+    except NewscoderError as error:
+        if not skip:
+            raise
+        warn(f"Left out: {error}")
 
 
 def _shaped(sheet: Sheet, source: Path | pd.DataFrame, options: StudyOptions) -> Sheet:

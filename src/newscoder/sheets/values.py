@@ -25,6 +25,8 @@ from newscoder.values.places import place, read_place
 NOTHING = ("none", "-", "\u2013")
 """A coder's way to say that the text has no such thing."""
 
+_WITH_ID = re.compile(r"(.*?) ?\((\d{2,9})\)")
+"""A place with its GeoNames id, as in "Springfield (4250542)"."""
 _SEVERAL = {"passage": r"\||\n", "text": r"\||\n"}
 _ADVICE = {
     "number": 'which is no number. Write digits, a range such as "200 to 300", or words listed under vague',
@@ -81,13 +83,16 @@ class ValueColumn:
         return self._located(mark._replace(value=value), document)
 
     def _typed(self, cell: str, row: object, document: Document | None) -> Mark:
+        with_id = _WITH_ID.fullmatch(cell) if self.variable.kind == "place" else None
+        cell, geonames_id = with_id.groups() if with_id else (cell, "")
         found = list(occurrences(cell, document.text)) if document and self.variable.kind != "text" else []
         if document and self.variable.kind == "place" and not found:  # "Paris, Texas"
             found = list(occurrences(cell.partition(",")[0], document.text))
         # A 5 that stands twice in a text may count different things.
         is_found = len(found) == 1 or (found and not cell.isdecimal())
         mark = Mark("", *found[0], document.text[slice(*found[0])]) if document and is_found else Mark()
-        return self._located(mark._replace(value=self._value(cell, row, document, mark.start)), document)
+        value = geonames_id or self._value(cell, row, document, mark.start)
+        return self._located(mark._replace(value=value), document)
 
     def _value(self, cell: str, row: object, document: Document | None, start: int) -> str:
         if self.variable.kind not in _ADVICE:

@@ -151,6 +151,10 @@ def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
         [list(own) for own in by_coder.values()],
         [list(own.values()) for own in by_coder.values()],
     )
+    if variable.kind == "text":  # wordings always differ, and each is worth keeping
+        return list(
+            {code_key(mark.value): label for own in by_coder.values() for label, mark in own.items()}.values()
+        )
     if variable.has_several:
         # Two mentions of one name are two passages, so only those that overlap are the same.
         spans = [
@@ -241,6 +245,3 @@ def _table(parts: Sequence[pd.DataFrame], ids: Sequence[str]) -> pd.DataFrame:
     offsets = {name: rows[name].astype("Int64").mask(rows[name] == NO_PASSAGE) for name in ("start", "end")}
     names = pd.Series(np.array(ids, dtype=object)[rows["item"]], rows.index, dtype=object)
     return rows.assign(id=names, **offsets)[MARK_COLUMNS].reset_index(drop=True)
-
-
-_eligible = is_eligible

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +36,10 @@ Event = Mapping[str, Sequence[Mark]]
 def agree(variable: Variable, first: Mark, second: Mark) -> bool:
     """Values agree within the variable's tolerance. Passages agree if they overlap or have the same words."""
     if variable.kind == "passage" or not (first.value and second.value):
-        overlap = max(first.start, second.start) < min(first.end, second.end)
+        if first.start < second.end and second.start < first.end:
+            return True
         words = _plain(first.text or first.value)
-        return overlap or (bool(words) and words == _plain(second.text or second.value))
+        return bool(words) and words == _plain(second.text or second.value)
     if code_key(first.value) == code_key(second.value):
         return True
     if first.value in variable.uncodable or second.value in variable.uncodable:
@@ -56,6 +58,7 @@ def agree(variable: Variable, first: Mark, second: Mark) -> bool:
     return variable.kind == "text" and _plain(first.value) == _plain(second.value)
 
 
+@lru_cache(maxsize=2**14)
 def _plain(words: str) -> str:
     return " ".join(re.findall(r"\w+", words.casefold()))
 
@@ -79,14 +82,24 @@ def kilometres(first: Mark, second: Mark) -> float:
 
 def pair_marks(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int, int]]:
     """Pair as many marks that agree as possible, each at most once. Give their positions."""
-    return _best_pairs([[float(agree(variable, one, other)) for other in second] for one in first])
+    if len(first) == len(second) == 1:
+        return [(0, 0)] if agree(variable, first[0], second[0]) else []
+    return _best_pairs(_agreeing(variable, first, second))
+
+
+def _agreeing(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> np.ndarray:
+    """Give a row for each of the first marks, and a column for each of the second."""
+    if not any(mark.value or mark.text for mark in (*first, *second)):  # a text has hundreds of passages
+        one, other = (np.array([(m.start, m.end) for m in marks]).reshape(-1, 2) for marks in (first, second))
+        return np.asarray((one[:, None, 0] < other[:, 1]) & (other[:, 0] < one[:, None, 1]))
+    table = [[agree(variable, one, other) for other in second] for one in first]
+    return np.array(table, dtype=bool).reshape(len(first), len(second))
 
 
 def same_answer(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> bool:
     """Whether each mark of one coder agrees with one of the other's. Two who found nothing agree."""
-    return all(any(agree(variable, one, other) for other in second) for one in first) and all(
-        any(agree(variable, one, other) for one in first) for other in second
-    )
+    table = _agreeing(variable, first, second)
+    return bool(table.any(axis=1).all() and table.any(axis=0).all())
 
 
 def pair_events(
@@ -107,7 +120,7 @@ def pair_events(
     return _best_pairs([[likeness(one, other) for other in second] for one in first])
 
 
-def _best_pairs(likeness: list[list[float]]) -> list[tuple[int, int]]:
-    table = np.array(likeness, ndmin=2)
+def _best_pairs(likeness: np.ndarray | list[list[float]]) -> list[tuple[int, int]]:
+    table = np.array(likeness, dtype=float, ndmin=2)
     rows, columns = linear_sum_assignment(table, maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if table[pair] > 0]

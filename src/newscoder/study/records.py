@@ -231,12 +231,21 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if not tables:
         return annotation_table(pd.DataFrame())
     columns = {
-        name: pd.api.types.union_categoricals([table[name] for table in tables])
+        name: _united([table[name] for table in tables])
         if isinstance(default, str)
         else np.concatenate([table[name].to_numpy() for table in tables])
         for name, default in _ANNOTATION.items()
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _united(columns: Sequence[pd.Series]) -> pd.Categorical:
+    known: dict[str, int] = {}
+    positions = []
+    for column in columns:
+        places = [known.setdefault(text, len(known)) for text in column.cat.categories.tolist()]
+        positions.append(np.array(places, dtype=np.min_scalar_type(-len(known)))[column.cat.codes])
+    return pd.Categorical.from_codes(np.concatenate(positions), pd.Index(list(known), dtype=object))
 
 
 def _table(given: pd.DataFrame, defaults: Mapping[str, object], categorical: bool = False) -> pd.DataFrame:

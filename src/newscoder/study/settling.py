@@ -117,11 +117,13 @@ def settle(
 ) -> Settled:
     """Settle the items of the readings `among`, or those of `ids` in that order.
 
-    `variables` have one code for each item, as `for_analysis` gives them. The default is the records'.
+    `variables` have one code for each item, as `for_analysis` gives them. The default is those that
+    coders were asked.
     """
     ballots = Ballots.of(records, among, ids)
-    asked = for_analysis(records.variables) if variables is None else variables
-    variables = [_completed(variable, records) for variable in asked]
+    if variables is None:
+        variables = [variable for variable in for_analysis(records.variables) if not variable.group_of]
+    variables = [_completed(variable, records) for variable in variables]
     check_conditions(variables, codes_are_listed=False)
 
     given = _votes(ballots, variables, by_machine=False)
