@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from newscoder.core.document import id_key
+from newscoder.core.document import id_key, text_hash
 from newscoder.core.errors import NewscoderError, count, some, suggest
 from newscoder.core.options import ReadOptions
 from newscoder.core.recipe import Cleaning
@@ -26,6 +26,8 @@ _SEPARATE = -1
 _LEFT_OUT = -2
 _OPENING = 4
 """Words by which a sentence is looked up in the documents."""
+_TELLING = 6
+"""A sentence of fewer words may stand in any article."""
 
 
 def load_sentence_codes(
@@ -129,3 +131,33 @@ def _by_wording(sentences: Sequence[str], ids: Sequence[str], study: Study) -> l
     if repeated := sum(len(rows) > 1 for rows in holders):
         warn(f"Left out {count(repeated, 'coded sentence')} that several documents repeat.")
     return [_LEFT_OUT if len(rows) > 1 else min(rows, default=_SEPARATE) for rows in holders]
+
+
+def loose_sentences(sentences: CodedSentences) -> tuple[str, ...]:
+    """Give a hash of each sentence that belongs to no document of the study, and so is always trained on.
+
+    A model keeps them, to know the documents that it must not be scored on.
+    """
+    rows = np.flatnonzero(sentences.documents == _SEPARATE)
+    tokens = (words(sentences.texts[row].original.casefold()) for row in rows)
+    return tuple(dict.fromkeys(f"{_hash(own[:_TELLING])}:{len(own)}:{_hash(own)}" for own in tokens if own))
+
+
+def holds_any(texts: Sequence[str], hashes: Sequence[str]) -> np.ndarray:
+    """Mark the texts that repeat one of the `loose_sentences`. A short one counts only as a whole text."""
+    by_opening = defaultdict(list)
+    for opening, length, whole in (each.split(":") for each in hashes):
+        by_opening[opening].append((int(length), whole))
+
+    def holds(text: list[str]) -> bool:
+        return any(
+            _hash(text[start : start + length]) == whole
+            for start in range(max(len(text) - _TELLING, 0) + 1)
+            for length, whole in by_opening.get(_hash(text[start : start + _TELLING]), ())
+        )
+
+    return np.array([bool(hashes) and holds(words(text.casefold())) for text in texts], dtype=bool)
+
+
+def _hash(tokens: Sequence[str]) -> str:
+    return text_hash("|".join(tokens))
