@@ -10,6 +10,7 @@ from .estimation.estimate import estimate as estimate
 from .guidelines.check import check as check
 from .intercoder.agreement import agreement as agreement
 from .merging.merge import merge as merge
+from .project.update import update as update
 from .regression.regress import regress as regress
 from .sampling.sample import sample as sample
 from .training.evaluate import evaluate as evaluate

@@ -80,7 +80,59 @@ def test_word_and_the_page_tell_the_same_story_with_the_results_figures(study):
 
 def test_what_no_output_records_is_named_as_missing(study):
     missing = " ".join(json.loads((study / "appendix" / "appendix.json").read_bytes())["missing"])
-    assert "how well the coders agreed" in missing and "whether people reviewed" in missing
+    assert "how well the coders agreed" in missing and "Run evaluate" in missing
+
+
+def test_there_is_no_section_on_a_review_that_never_was(study):
+    assert "Review" not in words_of(study / "appendix")
+
+
+def test_precision_and_recall_are_those_of_the_positive_code(study):
+    tables = docx.Document(study / "appendix" / "appendix.docx").tables
+    rows = [[cell.text for cell in row.cells] for table in tables for row in table.rows]
+    (scores,) = (
+        c
+        for c in json.loads((study / "model" / "report.json").read_bytes())["variables"]["protest"]["codes"]
+        if c["code"] == "1"
+    )
+    assert [
+        "protest",
+        "1",
+        str(scores["n"]),
+        *(f"{scores[key]:.2f}" for key in ("precision", "recall", "f1")),
+    ] in rows
+
+
+def test_no_coders_name_is_published_and_their_agreement_comes_out_the_same(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sheet = ARCHIVE[["id", "protest"]].head(40)
+    sheet.to_csv("Annika Lund.csv", index=False)
+    sheet.assign(protest=sheet["protest"].mask(sheet.index < 4, 1)).to_csv("benedikt_v2.csv", index=False)
+    both = [sheet.assign(who=name, seen_by="Carmela") for name in ("Carmela", "Dmitri", "Eleni")]
+    pd.concat(both).to_csv("team.csv", index=False)
+    sheet.rename(columns={"protest": "protest_farid"}).assign(protest_gudrun=1 - sheet["protest"]).to_csv(
+        "wide.csv", index=False
+    )
+    cli("agreement", "Annika Lund.csv", "benedikt_v2.csv", "--out", "annika-and-benedikt")
+    cli(
+        "agreement",
+        "team.csv",
+        "--coder-column",
+        "who",
+        "--where",
+        "who!=Eleni",
+        "-v",
+        "protest",
+        "--out",
+        "team",
+    )
+    cli("agreement", "wide.csv", "--coder", "farid", "--coder", "gudrun", "--out", "wide")
+    result = newscoder.appendix(["annika-and-benedikt", "team", "wide"], out="appendix")
+    assert len(result.verified) == 3
+    files = [file for file in Path("appendix").rglob("*") if file.is_file() and file.name != "record.json"]
+    published = b" ".join(str(file).encode() + file.read_bytes() for file in files).lower()
+    names = ("annika", "lund", "benedikt", "carmela", "dmitri", "eleni", "farid", "gudrun")
+    assert [name for name in names if name.encode() in published] == []
 
 
 def test_no_text_quotation_or_example_is_passed_on_unless_asked(study, tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 
 from newscoder.appendices import closing
 from newscoder.appendices.document import Text, web_page, write_word
+from newscoder.appendices.human_codes import HumanCodes
 from newscoder.appendices.methods import Methods
 from newscoder.appendices.options import AppendixOptions
 from newscoder.appendices.outputs import find_outputs, out_of_date
@@ -60,22 +61,25 @@ def appendix(
     try:
         book, variables = closing.study_codebook(outputs, others), closing.model_variables(outputs)
         variables += book.variables if book else []
-        document = Methods(outputs, {v.name: v.positive for v in variables if v.positive}).write()
+        codes = HumanCodes(outputs)
+        document = Methods(outputs, codes, {v.name: v.positive for v in variables if v.positive}).write()
     except (KeyError, TypeError, ValueError) as error:
         raise NewscoderError(
             f"One of the outputs is damaged, or from a later newscoder ({type(error).__name__}: {error})."
         ) from error
     with replacing_folder(Path(out)) as folder:
         replication = Replication(
-            outputs, [v.name for v in variables], folder / REPLICATION, options.with_text
+            outputs, codes, [v.name for v in variables], folder / REPLICATION, options.with_text
         )
         replication.write()
         texts = "with" if options.with_text else "without"
         contents = f"The replication folder has the codes {texts} the texts, and the commands in order."
+        contents += " Coders have pseudonyms there."
         document.methods += [
             Text("heading", "Replication"),
             Text("text", contents),
-            *(Text("missing", gap) for gap in (*out_of_date(outputs), *replication.gaps)),
+            *(Text("missing", codes.pseudonyms.within(gap)) for gap in out_of_date(outputs)),
+            *(Text("missing", gap) for gap in replication.gaps),
         ]
         document.closing += [
             *closing.codebook_section(
@@ -84,7 +88,9 @@ def appendix(
             *closing.prompt_section(outputs, options.with_text),
             *closing.reference_section(document.methods),
         ]
-        described = [{"name": output.name, "command": output.command} for output in outputs]
+        described = [
+            {"name": codes.pseudonyms.within(each.name), "command": each.command} for each in outputs
+        ]
         result = Appendix(described, document.missing, replication.verified)
         write_word(document, folder / WORD)
         write_latex(document.tables, folder / "tables.tex")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from newscoder.appendices.document import Text
-from newscoder.appendices.outputs import Output
-from newscoder.appendices.workbench import studies_of
+from newscoder.appendices.outputs import Output, studies_of
 from newscoder.core.codebook import Codebook
 from newscoder.core.errors import some
-from newscoder.core.settings import adapter
+from newscoder.core.options import StudyOptions
+from newscoder.core.settings import adapter, configure, setting_names
 from newscoder.core.variable import Variable
 from newscoder.files.codebook import parse_codebook, read_codebook
 from newscoder.version import __version__
@@ -56,6 +56,13 @@ def codebook_of(output: Output) -> Codebook | None:
         if not output.locate(noted["name"])[0].exists() and noted["name"].replace("-", "").isalnum():
             return read_codebook(noted["name"])  # one that we ship
     return next(map(read_codebook, studies_of([output])), None)
+
+
+def options_of(output: Output) -> StudyOptions:
+    """Give the settings by which its command read the sheets."""
+    book = codebook_of(output)
+    given = {name: value for name, value in output.arguments.items() if name in setting_names(StudyOptions)}
+    return configure(StudyOptions, {**(book.settings if book else {}), **given}, output.name)
 
 
 def study_codebook(outputs: Sequence[Output], named: Sequence[Path]) -> Codebook | None:

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from newscoder.appendices.closing import codebook_of, without_examples
+from newscoder.appendices.closing import codebook_of, options_of, without_examples
 from newscoder.appendices.copies import Copies, free_name
+from newscoder.appendices.human_codes import HumanCodes
 from newscoder.appendices.outputs import Output
-from newscoder.appendices.workbench import rounds_of
 from newscoder.core.codebook import Codebook
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import StudyOptions
-from newscoder.core.settings import configure, setting_names
-from newscoder.dataset.sheets import expanded, read_sheets
+from newscoder.core.sheet import column_key
 from newscoder.files import study_folder
 from newscoder.files.codebook import codebook_text
 from newscoder.files.tables import is_table
@@ -22,11 +21,13 @@ from newscoder.files.tables import is_table
 ON_CODES = ("agreement", "merge", "estimate", "regress")
 """These need no texts."""
 _ON_TEXTS_AND_CODES = ("train", "compare", "evaluate")
-_SHEETS = ("--codes", "--known")
-_TABLES = ("--metadata", "--hints")
+_ON_SAMPLES = ("estimate", "regress", "sample")
+_SHEETS = ("--codes", "--known", "--marks")
+_TABLES = ("--metadata", "--hints", "--model-marks")
 _FILES = ("--source", "--aliases", "--sentences", "--validation", "--test", "--settings")
-_DROPPED = ("--out", "--report", "--worksheet", "--workers", "--codebook")
+_DROPPED = ("--out", "--report", "--worksheet", "--workers", "--codebook", "--coder-column")
 """With their values. The copies are plain tables, and the output and the codebook get new names."""
+_CONDITION = re.compile(r"\s*(.+?)\s*(!?=)\s*(.*)")
 _PLAIN = re.compile(r"[\w./:=+-]+")
 
 _Words = Iterator[tuple[str, str]]
@@ -43,11 +44,14 @@ class _Run:
 
 
 class Commands:
-    def __init__(self, outputs: Sequence[Output], copies: Copies) -> None:
-        self.copies, self.outputs = copies, {output.path: output for output in outputs}
+    def __init__(self, outputs: Sequence[Output], copies: Copies, codes: HumanCodes) -> None:
+        self.outputs = {output.path: output for output in outputs}
+        self.copies, self.codes, self.pseudonyms = copies, codes, codes.pseudonyms
         self.reruns: dict[Path, str] = {}
         for output in outputs:
-            self.reruns[output.path] = free_name("rerun", output.name, self.reruns.values())
+            self.reruns[output.path] = free_name(
+                "rerun", self.pseudonyms.within(output.name), self.reruns.values()
+            )
         self.downloads: dict[Path, str] = {}
         """The files that hold texts, each with the place where a reader is to put their own copy."""
         self.codebooks: dict[str, str] = {}
@@ -59,15 +63,17 @@ class Commands:
         recorded = [str(word) for word in output.record["command_line"][2:]]
         if any(re.fullmatch(r"<\w+>", word) for word in recorded):
             raise NewscoderError("it was made in Python, from data that were in no file")
-        book = codebook_of(output)
-        given = {k: v for k, v in output.arguments.items() if k in setting_names(StudyOptions)}
-        options = configure(StudyOptions, {**(book.settings if book else {}), **given}, output.name)
+        book, options = codebook_of(output), options_of(output)
         if book and book.sheets and "--codes" not in recorded and output.command in ("train", "compare"):
             recorded += [word for sheet in book.sheets for word in ("--codes", _beside(book, sheet))]
         if book and (table := book.settings.get("metadata")) and "--metadata" not in recorded:
             recorded += ["--metadata", _beside(book, table)]
         run = _Run(output, options, from_codes, "--codes" in recorded)
-        dropped = [*_DROPPED, *["--coder"] * (output.command != "sample"), *["--source"] * from_codes]
+        dropped = [*_DROPPED]
+        if output.command != "sample":
+            dropped.append("--coder")
+        if from_codes:
+            dropped.append("--source")
 
         files: list[tuple[str, str]] = []
         settings, pending, has_flags = [], iter(recorded), False
@@ -75,21 +81,39 @@ class Commands:
             has_flags |= word.startswith("-")
             if word in dropped:
                 next(pending, None)
-            elif word in (*_SHEETS, *_TABLES, *_FILES) or not has_flags:
+            elif word == "--coder":
+                settings += [word, self.pseudonyms.of(next(pending, ""))]
+            elif word == "--where":
+                settings += [word, self._condition(next(pending, ""), options)]
+            elif word == "--marks-out":
+                settings += [word, self._rerun_of(output.locate(next(pending, ""))[0])]
+            elif word in (*_SHEETS, *_TABLES, *_FILES, "--series") or not has_flags:
                 flag, named = (word, next(pending, "")) if has_flags else ("", word)
                 files += [each for path in output.locate(named) for each in self._stand_ins(run, flag, path)]
             else:
                 settings.append(word)
         if book and output.command not in ("read", "code"):
-            files.append(("--codebook", self._codebook(book)))
+            files.append(("--codebook", self._codebook(book, options)))
         pairs = sorted(dict.fromkeys(files), key=lambda pair: bool(pair[0]))
         return [output.command, *(word for pair in pairs for word in pair if word), *settings]
+
+    def _condition(self, text: str, options: StudyOptions) -> str:
+        """The copies name their coders in the column `coder`."""
+        parts = _CONDITION.fullmatch(text)
+        if parts and column_key(parts[1]) in ("coder", column_key(options.coder_column or "")):
+            return f"coder{parts[2]}{self.pseudonyms.of(parts[3])}"
+        return text
+
+    def _rerun_of(self, path: Path) -> str:
+        return self.reruns.setdefault(path, free_name("rerun", path.name, self.reruns.values()))
 
     def _stand_ins(self, run: _Run, flag: str, path: Path) -> _Words:
         """Give the flags and files that take the place of one file of a command."""
         command, made = run.output.command, self.outputs.get(path) or self.outputs.get(path.parent)
         if study_folder.is_study(path):
             yield from self._study(run, flag, path)
+        elif flag == "--series":
+            yield flag, self.copies.series(path)
         elif flag in _SHEETS or (not flag and command == "agreement"):
             yield from ((flag, name) for name in self._sheets(path, run.options))
         elif not flag and command in _ON_TEXTS_AND_CODES and made and made.command == "sample":
@@ -101,10 +125,11 @@ class Commands:
             yield flag, self.copies.archive(path, run.options)
         elif run.from_codes:
             raise NewscoderError(f"it reads the texts in {path.name}")
+        elif not flag and command in _ON_TEXTS_AND_CODES and not run.has_sheets and is_table(path):
+            yield flag, self._download(path, f"coded-texts{path.suffix}")
+            yield from (("--codes", name) for name in self._sheets(path, run.options))
         else:
             yield flag, self._download(path, path.name)
-            if not flag and command in _ON_TEXTS_AND_CODES and not run.has_sheets and is_table(path):
-                yield from (("--codes", name) for name in self._sheets(path, run.options))
 
     def _texts_of(self, output: Output) -> Iterator[str]:
         """Follow a sample back to the texts that it was drawn from."""
@@ -117,35 +142,36 @@ class Commands:
                 yield self.reruns.get(path) or self._download(path, name)
 
     def _sheets(self, path: Path, options: StudyOptions) -> list[str]:
-        if not path.exists():
-            raise NewscoderError(f"its input {path.name} is no longer where it was")
-        sheets = read_sheets(expanded([path]), options)
-        return [self.copies.sheet(sheet, Path(sheet.name).stem) for sheet in sheets]
+        return list(map(self.copies.sheet, self.codes.sheets(path, options)))
 
     def _study(self, run: _Run, flag: str, folder: Path) -> _Words:
         """A study's folder stands for its texts, or for those of its rounds that the command read."""
-        command = run.output.command
-        rounds = {
-            self.copies.sheet(each.sheet, each.name): each.purpose
-            for each in rounds_of(folder)
-            if each.started[:19] <= run.output.time[:19]
-        }
-        if flag == "--codes" and command in ("estimate", "regress", "sample"):
-            random = "validation" if "validation" in rounds.values() else "pilot"
-            yield from (("--codes" if purpose == random else "--known", n) for n, purpose in rounds.items())
-        elif flag in _SHEETS or command == "agreement":
-            yield from ((flag, name) for name in rounds)
-        else:
+        command, sheets = run.output.command, self.codes.sheets(folder, run.options)
+        if (not flag and command != "agreement") or flag == "--source":
             yield flag, self._download(folder, "texts.csv")
-            if command in _ON_TEXTS_AND_CODES:
-                read = study_folder.VALIDATION if command == "evaluate" else study_folder.NOT_VALIDATION
-                yield from (("--codes", name) for name, purpose in rounds.items() if purpose in read)
+            if command not in _ON_TEXTS_AND_CODES:
+                return
+            flag = "--codes"
+            sheets = [each for each in sheets if (each.purpose == "validation") == (command == "evaluate")]
+        random = "validation" if any(each.purpose == "validation" for each in sheets) else "pilot"
+        for each in sheets:
+            if each.is_marks:
+                if command != "sample":
+                    yield "--marks", self.copies.sheet(each)
+            elif flag == "--codes" and command in _ON_SAMPLES and each.purpose != random:
+                yield "--known", self.copies.sheet(each)
+            else:
+                yield flag, self.copies.sheet(each)
 
     def _download(self, path: Path, name: str) -> str:
-        return self.downloads.setdefault(path, free_name("downloads", name, self.downloads.values()))
+        free = free_name("downloads", self.pseudonyms.within(name), self.downloads.values())
+        return self.downloads.setdefault(path, free)
 
-    def _codebook(self, book: Codebook) -> str:
-        settings = {k: v for k, v in book.settings.items() if k not in ("metadata", "worksheet", "coders")}
+    def _codebook(self, book: Codebook, options: StudyOptions) -> str:
+        applied = ("metadata", "worksheet", "coders", "coder_column")
+        settings = {name: value for name, value in book.settings.items() if name not in applied}
+        if "where" in settings:
+            settings["where"] = [self._condition(text, options) for text in settings["where"]]
         book = replace(
             book if self.copies.with_text else without_examples(book), sheets=(), settings=settings
         )

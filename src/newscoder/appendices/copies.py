@@ -2,16 +2,21 @@
 
 import json
 import re
+import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import pandas as pd
 
+from newscoder.appendices.human_codes import CodedSheet
+from newscoder.appendices.pseudonyms import Pseudonyms
+from newscoder.core.coding import FINAL
 from newscoder.core.columns import BY, EVIDENCE
 from newscoder.core.document import RESERVED_COLUMNS
+from newscoder.core.errors import NewscoderError
 from newscoder.core.options import StudyOptions
-from newscoder.core.sheet import Sheet, column_key, find_column
+from newscoder.core.sheet import column_key, find_column
 from newscoder.dataset.conditions import WORDS, word_count
 from newscoder.files.record import read_sidecar, sidecar_path
 from newscoder.files.tables import read_table, write_table
@@ -30,12 +35,15 @@ _NOT_PASSED_ON = ("record", "warnings", "language_models")
 class Copies:
     """Writes each table once. `needed` are the columns that stay, however long their cells are."""
 
-    def __init__(self, folder: Path, needed: Collection[str], with_text: bool) -> None:
-        self.folder, self.with_text = folder, with_text
+    def __init__(
+        self, folder: Path, needed: Collection[str], with_text: bool, pseudonyms: Pseudonyms
+    ) -> None:
+        self.folder, self.with_text, self.pseudonyms = folder, with_text, pseudonyms
         self.needed = set(map(column_key, [*needed, "id", "date", "source", "coder"]))
         self.dropped: dict[str, list[str]] = {}
         """By the path of each copy within the folder, the columns that it lacks."""
         self._made: dict[object, str] = {}
+        self._numbers: dict[str, int] = {}
 
     def archive(self, path: Path, options: StudyOptions) -> str:
         """`--where` may count words, so a text leaves their number behind."""
@@ -45,7 +53,10 @@ class Copies:
                 counts = "text" in batch and not find_column(WORDS, batch.columns)
                 yield batch.assign(**{WORDS: batch["text"].map(word_count).astype(str)}) if counts else batch
 
-        is_new, name = path not in self._made, self._write(path, path.name.partition(".")[0], batches)
+        is_new, name = (
+            path not in self._made,
+            self._write(path, self.pseudonyms.within(path.name.partition(".")[0]), batches),
+        )
         if is_new and (facts := read_sidecar(path)) and "verdicts" in facts:
             facts = {key: value for key, value in facts.items() if key not in _NOT_PASSED_ON}
             if not self.with_text:
@@ -53,16 +64,45 @@ class Copies:
             sidecar_path(self.folder / name).write_text(json.dumps(facts, indent=1), encoding="utf-8")
         return name
 
-    def sheet(self, sheet: Sheet, stem: str) -> str:
-        """What only the file's own format said is applied: its missing values, and what is no variable."""
-        frame = sheet.frame.copy()
+    def series(self, path: Path) -> str:
+        """An agency's table holds no article, and is passed on as it is."""
+        if not path.is_file():
+            raise NewscoderError(f"its series {path.name} is no longer where it was")
+        if path not in self._made:
+            self._made[path] = free_name("series", path.name, self._made.values())
+            (self.folder / self._made[path]).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, self.folder / self._made[path])
+        return self._made[path]
+
+    def sheet(self, coded: CodedSheet) -> str:
+        """What only the file's own format said is applied: its missing values, and what is no variable.
+
+        The copy is named for its purpose, since the name of a sheet can say who coded it.
+        """
+        sheet, frame = coded.sheet, coded.sheet.frame.copy()
         for column, notes in sheet.notes.items():
             is_kept = column in RESERVED_COLUMNS or column.endswith(BY) or column_key(column) in self.needed
             if column in frame and notes.no_variable and not is_kept:
                 del frame[column]
             elif column in frame:
                 frame[column] = frame[column].mask(frame[column].isin(notes.missing), "")
-        return self._write(sheet.name, stem, lambda: [frame])
+        if Path(sheet.name).stem.casefold() == FINAL:
+            return self._write(sheet.name, FINAL, lambda: [frame])
+        number = self._numbers.setdefault(sheet.name, len(self._numbers) + 1)
+        return self._write(
+            sheet.name, f"{'marks' if coded.is_marks else coded.purpose}-{number}", lambda: [frame]
+        )
+
+    def _pseudonymous(self, batch: pd.DataFrame) -> pd.DataFrame:
+        """A column such as `checked_by` may hold the names too."""
+        changes = {}
+        for column, cells in batch.items():
+            distinct = cells.unique().tolist()
+            if column == "coder" or (
+                column_key(str(column)) not in self.needed and self.pseudonyms.are(distinct)
+            ):
+                changes[str(column)] = cells.map({name: self.pseudonyms.of(name) for name in distinct})
+        return batch.assign(**changes)
 
     def _write(self, key: object, stem: str, batches: Callable[[], Iterable[pd.DataFrame]]) -> str:
         if key in self._made:
@@ -75,9 +115,8 @@ class Copies:
         self.dropped[name] = [column for column, prose in is_prose.items() if prose]
         columns = [column for column, prose in is_prose.items() if not prose]
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_table(
-            self.folder / name, (batch.reindex(columns=columns, fill_value="") for batch in batches())
-        )
+        parts = (batch.reindex(columns=columns, fill_value="") for batch in batches())
+        write_table(self.folder / name, map(self._pseudonymous, parts))
         return name
 
     def _is_prose(self, column: str, cells: pd.Series) -> bool:
@@ -95,10 +134,7 @@ class Copies:
 
 
 def free_name(folder: str, name: str, taken: Collection[str]) -> str:
-    """Give a path that every system and shell takes, and that differs from the others in any letter case.
-
-    A second file of a name goes into a numbered folder, since a sheet's name can say who coded it.
-    """
+    """Give a path that every system and shell takes, and that differs from the others in any letter case."""
     name, others = re.sub(r"[^\w.-]+", "_", name).strip("._") or "file", {each.casefold() for each in taken}
-    paths = (f"{folder}/{f'{n}/' * (n > 1)}{name}" for n in count(1))
+    paths = chain([f"{folder}/{name}"], (f"{folder}/{number}/{name}" for number in count(2)))
     return next(path for path in paths if path.casefold() not in others)

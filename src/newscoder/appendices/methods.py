@@ -6,13 +6,34 @@ from dataclasses import replace
 
 from newscoder.appendices import workbench
 from newscoder.appendices.document import Document, Picture, Text
-from newscoder.appendices.outputs import Output
+from newscoder.appendices.human_codes import HumanCodes
+from newscoder.appendices.outputs import Output, studies_of
 from newscoder.appendices.tables import figures_of, people, tables_of
 from newscoder.core.errors import count, some
 from newscoder.pages.paper import Table
 
 _STATEMENT_END = re.compile(r"(?<=[.?!]) (?=[A-Z0-9])(?!(?:It|Its|They|Their|This|These|That|Those) )")
 """A sentence that points back stays with the one before it."""
+_KINDS = {
+    "read": "collection",
+    "sample": "sample",
+    "agreement": "test of agreement",
+    "train": "classifier",
+    "compare": "classifier",
+    "evaluate": "validation",
+    "code": "coded archive",
+    "merge": "data set",
+    "estimate": "analysis",
+    "regress": "regression",
+}
+_OF_SCORES = (
+    "Reliability was measured",
+    "treated as one more coder",
+    "Krippendorff",
+    "The verdicts on",
+    "Alpha is",
+)
+"""The sentences of a classifier's paragraph that are about its scores."""
 _PURPOSES = {
     "pilot": "from a random pilot sample",
     "training": "picked by the model's uncertainty",
@@ -22,10 +43,12 @@ _PURPOSES = {
 
 
 class Methods:
-    def __init__(self, outputs: Sequence[Output], positives: Mapping[str, str]) -> None:
+    def __init__(self, outputs: Sequence[Output], codes: HumanCodes, positives: Mapping[str, str]) -> None:
         self.outputs, self.positives, self.document = outputs, positives, Document()
-        self.studies = workbench.studies_of(outputs)
-        self.rounds = [each for folder in self.studies for each in workbench.rounds_of(folder)]
+        self.studies, self.pseudonyms = studies_of(outputs), codes.pseudonyms
+        self.rounds = [
+            each for folder in self.studies for each in workbench.coded_rounds(codes.records(folder))
+        ]
 
     def write(self) -> Document:
         self.document.methods.append(Text("section", "Methods"))
@@ -34,18 +57,20 @@ class Methods:
             ("Coders and their agreement", self._coders),
             ("Training items", self._training),
             ("The classifier and its validation", self._model),
-            ("Review", self._review),
+            ("Review and final data" if self._has_review() else "Final data", self._final_data),
             ("Estimates", self._estimates),
         ):
-            self.document.methods.append(Text("heading", heading))
+            start = len(self.document.methods)
             section()
+            if len(self.document.methods) > start:
+                self.document.methods.insert(start, Text("heading", heading))
         return self.document
 
     def of(self, *commands: str) -> list[Output]:
         return [output for output in self.outputs if output.command in commands]
 
     def missing(self, text: str) -> None:
-        self.document.methods.append(Text("missing", text))
+        self.document.methods.append(Text("missing", self.pseudonyms.within(text)))
 
     def paragraph(self, text: str, tables: Sequence[Table] = (), figures: Sequence[Picture] = ()) -> None:
         document, tables = self.document, [table for table in tables if table.rows]
@@ -58,32 +83,44 @@ class Methods:
         if text := f"{text} See {' and '.join(filter(None, places))}." if any(places) else text:
             document.methods.append(Text("text", text.strip()))
 
+    def label(self, output: Output) -> str:
+        """Number an output among several of its kind, as in "classifier 2"."""
+        alike = [each for each in self.outputs if _KINDS.get(each.command) == _KINDS[output.command]]
+        return f"{_KINDS[output.command]} {alike.index(output) + 1}" if len(alike) > 1 else ""
+
     def describe(self, output: Output, text: str, tables: Sequence[Table] | None = None) -> None:
-        """Add a paragraph with an output's tables and figures. Among several of a kind, each is named."""
-        kinds = ("train", "compare") if output.command in ("train", "compare") else (output.command,)
-        name = output.name * (len(self.of(*kinds)) > 1)
-        source = f" From “{name}”." * bool(name)
+        """Add a paragraph with these tables, or else with all of the output's tables and figures."""
+        label = f"{self.label(output).capitalize()}. " if self.label(output) else ""
+        figures = figures_of(output) if tables is None else []
+        if tables is None:
+            tables = tables_of(output, self.positives, is_superseded=self._is_superseded(output))
         self.paragraph(
-            f"“{name}”: " * bool(name) + text,
-            [
-                replace(table, caption=table.caption + source)
-                for table in (tables_of(output, self.positives) if tables is None else tables)
-            ],
-            [
-                replace(figure, caption=figure.caption + source)
-                for figure in figures_of(output) * (tables is None)
-            ],
+            label + text,
+            [replace(table, caption=label + table.caption) for table in tables],
+            [replace(figure, caption=label + figure.caption) for figure in figures],
         )
+
+    def _tests_of(self, model: Output) -> list[Output]:
+        return [each for each in self.of("evaluate") if model.path in dict(each.inputs())]
+
+    def _is_superseded(self, output: Output) -> bool:
+        """A separate test gives the verdicts. Items that a model picked are too hard to give any."""
+        if output.command != "train":
+            return False
+        purposes = (output.facts.get("training") or {}).get("by_purpose", {})
+        return bool(self._tests_of(output) or purposes.get("training") or purposes.get("review"))
 
     def describe_alike(self, outputs: Sequence[Output], kind: str) -> None:
         """Say once what holds for all these outputs, and then the rest for each."""
         said = [[*_statements(output), *output.facts.get("coding", ())] for output in outputs]
-        shared = [each for own in said[:1] for each in own if len(said) > 1 and all(each in o for o in said)]
+        shared = [
+            each for first in said[:1] for each in first if len(said) > 1 and all(each in o for o in said)
+        ]
         if shared:
             which = "both" if len(outputs) == 2 else f"all {len(outputs)}"
             self.paragraph(" ".join([f"The following holds for {which} {kind}.", *shared]))
-        for output, own in zip(outputs, said, strict=True):
-            self.describe(output, " ".join(each for each in own if each not in shared))
+        for output, statements in zip(outputs, said, strict=True):
+            self.describe(output, " ".join(each for each in statements if each not in shared))
 
     def draws(self, purpose: str, opening: str) -> None:
         for output in self.of("sample"):
@@ -105,7 +142,7 @@ class Methods:
         if self.rounds:
             coders = set().union(*(names for each in self.rounds for names in each.coders_by_item))
             text = f"{count(len(coders), 'coder')} worked in {count(len(self.rounds), 'round')}."
-            self.paragraph(f"In all, {text}", [workbench.rounds_table(self.rounds)])
+            self.paragraph(f"In all, {text}", [workbench.rounds_table(self.rounds, self.pseudonyms)])
         self.describe_alike(self.of("agreement"), "tests of agreement")
         if self.of("agreement"):
             return
@@ -132,37 +169,46 @@ class Methods:
 
     def _model(self) -> None:
         used = {path for output in self.of("code", "evaluate") for path, _ in output.inputs()}
-        models = self.of("train", "compare")
+        models, said = self.of("train", "compare"), []
         for output in models:
-            is_unused = bool(self.of("code")) and len(models) > 1 and output.path not in used
-            self.describe(output, output.facts.get("methods", "") + " It coded no archive." * is_unused)
+            statements = _statements(output)
+            if self._is_superseded(output):
+                statements = [each for each in statements if not any(words in each for words in _OF_SCORES)]
+            said += statements
+            if self.of("code") and len(models) > 1 and output.path not in used:
+                statements.append("It coded no archive.")
+            self.describe(output, " ".join(statements))
         for output in self.of("evaluate"):
-            inputs = [path for path, _ in output.inputs()]
-            tested = [model for model in models if model.path in inputs]
-            said = [each for model in tested for each in _statements(model)]
-            which = f"The classifier “{tested[0].name}”" if tested and len(models) > 1 else "The classifier"
-            opening = [f"{which} was then tested apart from its training."] * bool(tested)
-            # A verdict is repeated even if it is the same.
-            new = (each for each in _statements(output) if each not in said or "verdicts" in each)
-            self.describe(output, " ".join([*opening, *new]))
+            tested = [model for model in models if output in self._tests_of(model)]
+            which = (tested and self.label(tested[0]).capitalize()) or "The classifier"
+            new = [each for each in _statements(output) if each not in said or "verdicts" in each]
+            self.describe(
+                output, " ".join([f"{which} was tested on items that it had not learned from.", *new])
+            )
         if not self.of("train", "compare", "evaluate"):
             self.missing("No output of train or evaluate describes the classifier, or how reliable it is.")
+        elif not self.of("evaluate"):
+            self.missing(
+                "The classifier was not tested on a random sample of the archive, and scores from its "
+                "training items need not hold there. Run evaluate on your validation sample."
+            )
         for output in self.of("code"):
-            inputs = [path for path, _ in output.inputs()]
-            names = [model.name for model in models if model.path in inputs and len(models) > 1]
-            self.describe(output, " ".join(_coding_sentences(output, names)))
+            names = [self.label(model) for model in models if model.path in dict(output.inputs())]
+            which = next(filter(None, names), "the classifier").capitalize()
+            self.describe(output, " ".join(_coding_sentences(output, which)))
 
-    def _review(self) -> None:
-        self.draws("review", "For a review")
-        if reviews := [each for each in self.rounds if each.purpose == "review"]:
+    def _has_review(self) -> bool:
+        merged = any(output.facts["merged"].get("review") for output in self.of("merge"))
+        return merged or any(each.round.purpose == "review" for each in self.rounds)
+
+    def _final_data(self) -> None:
+        if self._has_review():
+            self.draws("review", "For a review")
+        if reviews := [each for each in self.rounds if each.round.purpose == "review"]:
             items = count(sum(len(each.coders_by_item) for each in reviews), "item")
             self.paragraph(f"People reviewed {items} that the classifier had most likely coded wrongly.")
         for output in self.of("merge"):
             self.describe(output, output.facts["merged"]["methods"])
-        if self.rounds and not reviews:
-            self.paragraph("The study had no round of review.")
-        elif not self.rounds and not self.of("merge"):
-            self.missing("No output of merge records whether people reviewed the classifier's codes.")
 
     def _estimates(self) -> None:
         self.draws("validation", "For validation")
@@ -178,7 +224,7 @@ def _statements(output: Output) -> list[str]:
 
 def _numbered(kind: str, before: int, number: int) -> str:
     if number < 2:
-        return f"{kind} {before + 1}" * number
+        return f"{kind} {before + 1}" if number else ""
     return f"{kind}s {before + 1} {'and' if number == 2 else 'to'} {before + number}"
 
 
@@ -200,10 +246,10 @@ def _training_sentences(output: Output) -> Iterator[str]:
         yield f"Ties between coders counted as not coded: {counts}."
 
 
-def _coding_sentences(output: Output, models: Sequence[str]) -> Iterator[str]:
+def _coding_sentences(output: Output, classifier: str) -> Iterator[str]:
     facts = output.facts
-    unit, which = facts.get("unit", "document"), "".join(f" “{name}”" for name in models)
-    yield f"The classifier{which} then coded {count(facts['rows'] - facts.get('empty', 0), unit)}."
+    unit = facts.get("unit", "document")
+    yield f"{classifier} then coded {count(facts['rows'] - facts.get('empty', 0), unit)}."
     if facts.get("empty"):
         yield f"A further {facts['empty']:,} had no text."
     for asked in facts.get("language_models", ()):

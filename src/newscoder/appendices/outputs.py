@@ -1,21 +1,18 @@
 """Find the outputs of a study, and read what each says of itself."""
 
 import glob
-import html
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from newscoder.core.api import note_input
 from newscoder.core.errors import NewscoderError, some
 from newscoder.files.record import read_record, read_sidecar, sha256, sidecar_path
-from newscoder.files.study_folder import DATABASE
+from newscoder.files.study_folder import DATABASE, is_study
+from newscoder.study.migrations.results import command_without_record, facts_without_record
 
 ROAD = ("read", "sample", "agreement", "train", "compare", "evaluate", "code", "merge", "estimate", "regress")
 _FACTS = {
@@ -28,15 +25,6 @@ _FACTS = {
     "regress": ["regression.json"],
 }
 """The JSON files of each kind of output folder."""
-_WITHOUT_RECORD = {
-    "comparison.html": "compare",
-    "manifest.json": "train",
-    "reliability.csv": "evaluate",
-    "estimates.csv": "estimate",
-    "agreement.csv": "agreement",
-}
-"""The first release's folders are known by a file, together with one of `_SECOND_FILES`."""
-_SECOND_FILES = ("report.html", "disagreements.csv")
 _PASSED_OVER = (".cells", ".shards", "backups")
 _SIDECAR = ".meta.json"
 
@@ -93,7 +81,8 @@ def find_outputs(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Output],
             raise NewscoderError(f"{path} does not exist. Give the outputs of the study, or their folder.")
         within = list(_outputs_in(path.resolve()))
         found |= {output.path: output for output in within}
-        others += [path] * (not within)
+        if not within:
+            others.append(path)
     if not found:
         raise NewscoderError(
             f"There is no output of newscoder in {some(others)}.",
@@ -160,16 +149,11 @@ def _output(path: Path) -> Output | None:
             return None
         note_input(sidecar_path(path))
         return Output(path, command, facts, record)
-    if record:
-        command = record["command"]
-    elif any((path / name).is_file() for name in _SECOND_FILES):
-        command = next((kind for name, kind in _WITHOUT_RECORD.items() if (path / name).is_file()), None)
-    else:
-        return None
+    command = record["command"] if record else command_without_record(path)
     if command not in _FACTS:
         return None
     facts = {key: value for name in _FACTS[command] for key, value in _json(path / name).items()}
-    return Output(path, command, facts or _first_release(path, command), record)
+    return Output(path, command, facts or facts_without_record(path, command), record)
 
 
 def _json(file: Path) -> dict[str, Any]:
@@ -182,25 +166,10 @@ def _json(file: Path) -> dict[str, Any]:
         raise NewscoderError(f"{file} is damaged. Make {file.parent.name} again.") from error
 
 
-def _first_release(folder: Path, command: str) -> dict[str, Any]:
-    """It kept estimates and agreement as tables only, and the methods of estimates on their page."""
-    names = {"estimate": "estimates.csv", "agreement": "agreement.csv"}
-    if command not in names or not (file := folder / names[command]).is_file():
-        return {}
-    note_input(file)
-    table = pd.read_csv(file, dtype=dict.fromkeys(["variable", "code", "group"], str))
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    limits = ("ci_low", "ci_high") if command == "estimate" else ("alpha_low", "alpha_high")
-    intervals = [None if row.get(limits[0]) is None else [row[limit] for limit in limits] for row in rows]
-    if command == "agreement":
-        return {
-            "variables": {
-                row["variable"]: row | {"alpha_ci": ci} for row, ci in zip(rows, intervals, strict=True)
-            }
-        }
-    methods = re.search(r'class="methods">(.*?)</p>', (folder / "report.html").read_text("utf-8"), re.DOTALL)
-    estimates = [row | {"ci": ci} for row, ci in zip(rows, intervals, strict=True)]
-    return {"estimates": estimates, "methods": html.unescape(methods[1]) if methods else ""}
+def studies_of(outputs: Iterable[Output]) -> list[Path]:
+    paths = (path for output in outputs for path, _ in output.inputs())
+    folders = (path.parent if path.name == DATABASE else path for path in paths)
+    return list(filter(is_study, dict.fromkeys(folders)))
 
 
 def changed_inputs(output: Output, outputs: Sequence[Output]) -> list[str]:

@@ -15,10 +15,10 @@ import pandas as pd
 
 from newscoder.appendices.commands import ON_CODES, Commands, spelled
 from newscoder.appendices.copies import Copies
+from newscoder.appendices.human_codes import HumanCodes
 from newscoder.appendices.outputs import Output, changed_inputs
 from newscoder.appendices.verification import verify
-from newscoder.appendices.workbench import codes_since, studies_of
-from newscoder.core.errors import NewscoderError, count
+from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions, StudyOptions
 from newscoder.core.run import filtering, track
 from newscoder.files.sources import documents_of
@@ -27,19 +27,33 @@ from newscoder.files.tables import write_table
 from newscoder.pages.page import render
 from newscoder.regression.formula import parse_formula
 
-_RESULT_TABLES = ("estimates", "means", "differences", "trends", "coefficients", "marginal_effects")
+_RESULT_TABLES = (
+    "estimates",
+    "means",
+    "differences",
+    "trends",
+    "coefficients",
+    "marginal_effects",
+    "effects",
+    "counts",
+)
 _FOLDERS = re.compile(r"(?:[A-Za-z]:)?[\\/]\S*[\\/]")
 _REQUIREMENT = re.compile(r"""([\w.-]+)(?:.*extra == ['"]([\w-]+))?""")
 
 
 class Replication:
     def __init__(
-        self, outputs: Sequence[Output], variables: Sequence[str], folder: Path, with_text: bool
+        self,
+        outputs: Sequence[Output],
+        codes: HumanCodes,
+        variables: Sequence[str],
+        folder: Path,
+        with_text: bool,
     ) -> None:
         self.outputs, self.folder = outputs, folder
         named = [name for output in outputs for name in _columns_named(output)]
-        self.copies = Copies(folder, [*variables, *named], with_text)
-        self.commands = Commands(outputs, self.copies)
+        self.copies = Copies(folder, [*variables, *named], with_text, codes.pseudonyms)
+        self.commands = Commands(outputs, self.copies, codes)
         self.gaps: list[str] = []
         """What the folder lacks, in sentences."""
         self.verified: list[str] = []
@@ -86,16 +100,14 @@ class Replication:
                 if output.command == "sample" and changed_inputs(output, self.outputs):
                     line = "# Drawn from files that were since replaced: " + " ".join(line.splitlines())
                 scripts["study.sh"].append(line)
-                studies = studies_of([output]) if output.command == "train" else []
-                if later := sum(codes_since(folder, output.time) for folder in studies):
-                    raise NewscoderError(f"people have given or changed {count(later, 'code')} since")
                 if output.command in ON_CODES:
                     verify(output, words := self.commands.words(output, from_codes=True), self.folder)
                     scripts["estimates.sh"].append(spelled([*words, *ending]))
-                    self.verified.append(output.name)
+                    self.verified.append(self.copies.pseudonyms.within(output.name))
             except NewscoderError as error:
                 cause = _FOLDERS.sub("", error.cause).rstrip(".")
-                self.gaps.append(f"The replication folder cannot repeat {output.name}: {cause}.")
+                gap = f"The replication folder cannot repeat {output.name}: {cause}."
+                self.gaps.append(self.copies.pseudonyms.within(gap))
         return {name: lines for name, lines in scripts.items() if lines}
 
     def _copy_results(self, output: Output) -> None:
@@ -145,7 +157,7 @@ def _columns_named(output: Output) -> Iterator[str]:
     """Give the columns that an analysis is about, or by which it groups its items."""
     by = output.arguments.get("by") or ()
     yield from [by] if isinstance(by, str) else by
-    yield from filter(None, map(output.arguments.get, ("cluster", "coder_column", "group_column")))
+    yield from filter(None, map(output.arguments.get, ("cluster", "group_column", "weight")))
     if output.command in ("agreement", "estimate"):
         yield from output.facts.get("variables", ())
     if output.command == "regress":

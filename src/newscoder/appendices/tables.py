@@ -25,15 +25,15 @@ _STEPS = {
 Facts = Mapping[str, Any]
 
 
-def tables_of(output: Output, positives: Mapping[str, str]) -> list[Table]:
-    """`positives` gives the one code to show of each variable that has two."""
+def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool = False) -> list[Table]:
+    """`positives` gives the code to show of each variable with two. Superseded scores are left out."""
     facts = output.facts
     match output.command:
         case "read" | "code":
             tables = [_exclusions(facts)]
         case "agreement":
             tables = [_agreement(facts.get("variables", {}))]
-        case "train" | "evaluate" | "compare":
+        case "train" | "evaluate" | "compare" if not is_superseded:
             tables = [*(Table(**table) for table in facts.get("tables", ())), *_reliability(output)]
         case "merge":
             tables = [_review(facts["merged"]["variables"])]

@@ -8,9 +8,9 @@ from newscoder.core.errors import NewscoderError, count
 from newscoder.core.numbers import NO_CODE, read_numbers
 from newscoder.core.run import warn
 from newscoder.core.variable import code_key
-from newscoder.dataset.missing import ERROR_CELLS
 from newscoder.files.tables.batch import cell_text
 from newscoder.regression.expressions import Values
+from newscoder.sheets.cells import ERROR_CELLS
 
 _BLANKS = (*NO_CODE, *ERROR_CELLS)
 _SWITCHES = (["false", "true"], ["no", "yes"])
