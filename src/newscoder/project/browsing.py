@@ -16,12 +16,14 @@ from newscoder.core.document import id_key
 from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable
-from newscoder.files.coded_meta import read_meta
+from newscoder.project import coded_archive
 from newscoder.project.people import OWNER
 from newscoder.project.project import Project
 from newscoder.project.queue import PRACTICE
 
 PAGE = 20
+_PLACE = ("name", "region", "country")
+_SHOWN = ("id", "title", "source", "date")
 
 AWAITED = """SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_id
               WHERE r.closed IS NULL AND r.removal_id IS NULL AND (
@@ -52,22 +54,19 @@ class Listing:
     """One page. Each has its text's `number`, and the model's `code`, `confidence` and `evidence`."""
 
 
-def variables(project: Project) -> list[Variable]:
-    meta = read_meta(project.coded_archive) if project.coded_archive else None
-    return list(meta.variables) if meta else []
-
-
 def listing(project: Project, wanted: Filter) -> Listing:
-    choices = {f"{v.name}={code}": (v, code) for v in variables(project) for code in ("", *v.codes)}
+    variables = [*coded_archive.variables(project), *coded_archive.marked_variables(project)]
+    choices = {f"{v.name}={code}": (v, code) for v in variables for code in ("", *v.codes)}
     if wanted.choice not in choices:
         raise NewscoderError("The archive has no codes for this variable.")
     variable, code = choices[wanted.choice]
-    own = {
-        variable.name: "code",
-        variable.name + CONFIDENCE: "confidence",
-        variable.name + EVIDENCE: "evidence",
-    }
-    rows = _read(project, ["id", "title", "source", "date", *own]).rename(columns=own)
+    if variable.is_marked:
+        marks = _marks(project, "variable", variable.name)
+        rows = marks.merge(_read(project, list(_SHOWN)), on="id")
+    else:
+        names = {variable.name: "code", variable.name + CONFIDENCE: "confidence"}
+        names[variable.name + EVIDENCE] = "evidence"
+        rows = _read(project, [*_SHOWN, *names]).rename(columns=names)
     day = rows["date"].str[:10]
     tests = [
         (code, rows["code"] == code),
@@ -78,9 +77,10 @@ def listing(project: Project, wanted: Filter) -> Listing:
     hidden = project.column(
         f"SELECT name FROM texts WHERE removal_id IS NOT NULL OR id IN ({AWAITED})", {"owner": OWNER}
     )
-    kept = (rows["code"] != "") & ~rows["id"].isin(hidden)
+    kept = ((rows["code"] != "") | variable.is_marked) & ~rows["id"].isin(hidden)
     for value, passes in tests:
-        kept &= passes if value else True
+        if value:
+            kept &= passes
     rows = rows[kept]
     if wanted.confidence:
         rows = rows.sort_values("confidence", ascending=wanted.confidence == "low", kind="stable")
@@ -102,9 +102,30 @@ def codes_of(project: Project, name: str) -> list[dict[str, Any]]:
             "evidence": row.get(v.name + EVIDENCE) or "",
         }
         for row in found[:1]
-        for v in variables(project)
+        for v in coded_archive.variables(project)
         if row[v.name] not in (None, "")
     ]
+
+
+def marks_of(project: Project, name: str) -> list[dict[str, Any]]:
+    """Give the passages, numbers, dates, places and events that the model found in one text."""
+    variables = {variable.name: variable for variable in coded_archive.marked_variables(project)}
+    found = _marks(project, "id", name).to_dict("records") if variables else []
+    return [mark | {"variable": variables[mark["variable"]]} for mark in found]
+
+
+def _marks(project: Project, column: str, value: str) -> pd.DataFrame:
+    """Give marks as codes are given: the words are the `evidence`, and the value or place is the `code`."""
+    marks = pd.read_parquet(coded_archive.marks_file(project), filters=[(column, "=", value)])
+    marks = marks.assign(**{name: "" for name in _PLACE if name not in marks})
+    for name in ("event", "variable", "text", "value", *_PLACE):
+        marks[name] = marks[name].astype("string").fillna("")
+    marks = marks[(marks["text"] != "") | (marks["value"] != "")]
+    places = [", ".join(dict.fromkeys(filter(None, parts))) for parts in marks[list(_PLACE)].to_numpy()]
+    codes = [place or given for place, given in zip(places, marks["value"], strict=True)]
+    numbers = {name: pd.to_numeric(marks[name]).fillna(-1).astype(int) for name in ("start", "end")}
+    marks = marks.assign(code=codes, evidence=marks["text"], **numbers)
+    return marks[["id", "event", "variable", "start", "end", "code", "evidence", "confidence"]]
 
 
 def note_seen(project: Project, texts: list[int]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,6 +29,15 @@ def meta(project: Project) -> CodedMeta | None:
 def variables(project: Project) -> list[Variable]:
     """Give those that have one code for each text."""
     return list(found.variables) if (found := meta(project)) else []
+
+
+def marked_variables(project: Project) -> list[Variable]:
+    return list(found.marked_variables) if (found := meta(project)) else []
+
+
+def marks_file(project: Project) -> Path:
+    found = meta(project)
+    return project.folder / Path(found.marks_file if found and found.marks_file else MARKS).name
 
 
 def columns(project: Project) -> list[str]:

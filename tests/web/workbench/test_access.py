@@ -18,6 +18,7 @@ FOR_CODERS = {
     ("GET", "/code/1"),
     ("GET", "/code/1/start"),
     ("GET", "/code/1/items/1"),
+    ("GET", "/code/1/items/1/values"),
     ("GET", "/manual/1"),
     ("POST", "/code/save"),
     ("POST", "/code/1/sync"),

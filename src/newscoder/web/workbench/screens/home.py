@@ -29,12 +29,13 @@ def home(request: Request, project: Study, who: Who) -> Response:
 def state(project: Study) -> Response:
     """Apart from the page, since agreement takes a moment to compute."""
     known, listed = reliability.of_model(project), rounds.listed(project)
+    book = codebooks.latest(project)
     is_after_pilot = listed and listed[0]["purpose"] == "pilot" and not known
     return fragment(
         "home_state.html",
         step=next_step(project, _alphas(project, listed[0]["id"]) if is_after_pilot else {}),
         is_busy=updating.is_busy(project),
-        variables=for_analysis(codebooks.latest(project).variables),
+        variables=[*for_analysis(book.variables), *book.marked_variables],
         people=_alphas(project, 0),
         known=known,
         reviewed=coded_items.in_reviews(project),
