@@ -134,3 +134,11 @@ def test_suspects_are_confident_contradictions_likeliest_first():
     chances = np.array([0.9, 0.55, 0.99, 0.01, 0.95])
     human = np.array([0, 0, -1, 1, 1])
     assert suspects(human, np.column_stack([1 - chances, chances])).tolist() == [3, 0]
+
+
+def test_the_page_does_not_call_a_wide_interval_reliable(tmp_path):
+    sheet = pd.DataFrame({"id": list("abcd") * 2, "coder": list("xxxxyyyy"), "v": [0, 1, 0, 1] * 2})
+    entry = newscoder.agreement(sheet, out=tmp_path / "out").variables["v"]
+    page = (tmp_path / "out" / "agreement.html").read_text(encoding="utf-8")
+    assert (entry.scores.alpha, entry.is_unsure) == (1, True)
+    assert "perhaps reliable" in page and 'class="verdict reliable"' not in page

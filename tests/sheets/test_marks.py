@@ -229,3 +229,25 @@ def test_six_peoples_sources(shared):
         (16, 0.70),
         (16, 0.71),
     ]
+
+
+def test_an_item_without_a_mark_for_a_yes_is_a_no():
+    study = newscoder.load_study(TEXTS, codebook=BOOK, marks=marks(("a", "protest", 2, 16), ("b",)))
+    assert study.to_frame()["protest"].fillna("").tolist() == ["1", "0", ""]
+
+
+def test_a_blank_in_a_later_row_takes_no_value_back():
+    study = newscoder.load_study(TEXTS, sheet("id;protest;size\na;0;200\nb;0;\na;1;"), BOOK)
+    assert (found(study, "id", "value"), study.targets.tolist()) == ([["a", "200"]], [[1], [0]])
+
+
+def test_a_place_keeps_its_id_in_a_cell_and_agrees_within_its_tolerance():
+    book = parse_codebook('[variables.town]\nkind = "place"\ntolerance = 60', "The codebook")
+    columns = {"anna": "Vienna (2761369);Berlin", "ben": "Bratislava;Hamburg"}
+    sheets = [
+        pd.DataFrame({"id": ["a", "b"], "coder": who, "town": cells.split(";")})
+        for who, cells in columns.items()
+    ]
+    entry = newscoder.agreement(sheets, codebook=book).variables["town"]
+    assert (entry.measure, list(entry.disagreements)) == ("within 60 km", ["b"])
+    assert found(newscoder.load_study(TEXTS, sheets[0], book), "value") == [["2761369"], ["Berlin"]]

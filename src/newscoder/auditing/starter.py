@@ -27,8 +27,8 @@ def starter(study: Study, book: Codebook, settings: StudyOptions, sheets: Sequen
         entry = written.get(column_key(name))
         if entry and (entry.multiple or entry.recode or entry.groups):
             variable = entry
-        own = tuple(gap for gap in variable.missing if gap not in general)
-        variables[name] = replace(variable, missing=own)
+        gaps = tuple(gap for gap in variable.missing if gap not in general)
+        variables[name] = replace(variable, missing=gaps)
     variables |= {v.name: written.get(column_key(v.name), v) for v in study.marked_variables}
     for name in listing_several(study):
         plain = variables.get(name, Variable(name, ()))

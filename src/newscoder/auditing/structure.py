@@ -5,25 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from newscoder.auditing.result import Problem
-from newscoder.core.eligibility import eligible, implied_condition
+from newscoder.core.eligibility import eligible
 from newscoder.core.errors import count, some
 from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.study import Study
+from newscoder.dataset.summary import implied_conditions
 from newscoder.sheets.variables import LISTS_CODES, ONLY_TICKS
-
-
-def _implied_conditions(study: Study) -> dict[str, str]:
-    """By variable, the `only_if` that its blanks follow and the codebook lacks."""
-    coded = study.targets != NOT_CODED
-    rows = coded.any(axis=1)
-    guesses = {
-        variable.choice_of or variable.name: implied_condition(
-            coded[rows, place], study.variables, study.targets[rows]
-        )
-        for place, variable in enumerate(study.variables)
-        if not variable.only_if and not coded[rows, place].all()
-    }
-    return {name: condition for name, condition in guesses.items() if condition}
 
 
 def conditions(study: Study) -> Iterator[Problem]:
@@ -49,7 +36,7 @@ def conditions(study: Study) -> Iterator[Problem]:
                 ids,
                 [variable.name],
             )
-    implied = _implied_conditions(study)
+    implied = implied_conditions(study)
     for condition in dict.fromkeys(implied.values()):
         names = [name for name in implied if implied[name] == condition]
         yield Problem(

@@ -101,7 +101,9 @@ def merged(variable: Variable) -> Variable:
 
     def joined(texts: Mapping[str, str], glue: str) -> dict[str, str]:
         parts = {new: [texts[code] for code in old if texts.get(code)] for new, old in members.items()}
-        return {code: glue.join(own) for code, own in parts.items() if own} if members else dict(texts)
+        return (
+            {code: glue.join(pieces) for code, pieces in parts.items() if pieces} if members else dict(texts)
+        )
 
     labels = {
         label: into.get(code_key(code), code)
@@ -117,7 +119,9 @@ def merged(variable: Variable) -> Variable:
         positive=variable.positive and into.get(code_key(variable.positive), variable.positive),
         code_labels=joined(variable.code_labels, " / "),
         code_definitions=joined(variable.code_definitions, " Or: "),
-        examples={code: own for code, own in examples.items() if own} if members else variable.examples,
+        examples={code: passages for code, passages in examples.items() if passages}
+        if members
+        else variable.examples,
         recode={**labels, **variable.recode},
     )
 

@@ -131,7 +131,7 @@ def implied_condition(coded: np.ndarray, others: Sequence[Variable], codes: np.n
     guesses = []
     for parent, column in zip(others, codes.T, strict=True):
         size = len(parent.codes) + 1  # the first place is for the items without a code
-        items, filled = (np.bincount(own + 1, minlength=size) for own in (column, column[coded]))
+        items, filled = (np.bincount(cells + 1, minlength=size) for cells in (column, column[coded]))
         inside = np.r_[False, 2 * filled[1:] > items[1:]]
         outside = np.r_[False, items[1:] > 0] & ~inside
         if min(items[inside].sum(), items[outside].sum()) < _FEWEST_TO_GUESS_FROM:

@@ -140,8 +140,10 @@ def _beside_metadata(
             name = header if header in columns else spelling.setdefault(column_key(header), header)
             if name not in columns:
                 columns[name] = [""] * len(keys)
-            own = columns[name][row]
-            if not isinstance(own, str) or (not own and (name in RESERVED_COLUMNS or name not in pool.rows)):
+            cell = columns[name][row]
+            if not isinstance(cell, str) or (
+                not cell and (name in RESERVED_COLUMNS or name not in pool.rows)
+            ):
                 columns[name][row] = value
     return pd.DataFrame(columns, index=pool.rows.index, dtype=object)
 

@@ -80,13 +80,13 @@ class Condition:
         return code_key(cell) == code_key(self.value)
 
     def _compare(self, cell: str) -> bool | None:
-        own, limits = _numbers(cell), _numbers(self.value)
-        if not (own and limits):
-            own, limits = self.days and _days(cell, self.date_order), self.days
-        if not (own and limits):
+        ends, limits = _numbers(cell), _numbers(self.value)
+        if not (ends and limits):
+            ends, limits = self.days and _days(cell, self.date_order), self.days
+        if not (ends and limits):
             return None
         limit = limits[self.sign in ("<=", ">")]  # up to March includes its last day
-        least, most = (_ORDERS[self.sign](end, limit) for end in own)
+        least, most = (_ORDERS[self.sign](end, limit) for end in ends)
         return least if least == most else None
 
     @cached_property
@@ -157,7 +157,9 @@ def locate(name: str, wanted: str, columns: Iterable[str], options: ReadOptions)
 
 def renamed(header: str, options: ReadOptions) -> str:
     roles = {"id": options.id_column, "text": options.text_column, "date": options.date_column}
-    return next((role for role, own in roles.items() if column_key(own or "") == column_key(header)), header)
+    return next(
+        (role for role, named in roles.items() if column_key(named or "") == column_key(header)), header
+    )
 
 
 def word_count(text: str) -> int:
@@ -204,8 +206,8 @@ def _cells(
             f"{name} has no texts whose words could be counted.",
             "Give this --where to read or code, which see the texts.",
         )
-    own = rows["text"].fillna("") if texts is None else texts
-    return pd.Series([str(word_count(text)) for text in own], rows.index, dtype=object)
+    counted = rows["text"].fillna("") if texts is None else texts
+    return pd.Series([str(word_count(text)) for text in counted], rows.index, dtype=object)
 
 
 def quoted(cells: Iterable[str]) -> str:

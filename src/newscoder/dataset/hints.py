@@ -67,8 +67,10 @@ class HintTable:
         meant = {label: code for code, label in variable.code_labels.items()} | dict(variable.recode)
         if set(variable.codes) == {"0", "1"}:
             meant |= {"true": "1", "yes": "1", "false": "0", "no": "0"}
-        own = {code_key(code): position for position, code in enumerate(variable.codes)}
-        known = {code_key(name): own.get(code_key(code), NOT_CODED) for name, code in meant.items()} | own
+        listed = {code_key(code): position for position, code in enumerate(variable.codes)}
+        known = {
+            code_key(name): listed.get(code_key(code), NOT_CODED) for name, code in meant.items()
+        } | listed
         known = dict.fromkeys(map(code_key, ("", *MISSING, *variable.missing)), NOT_CODED) | known
         positions = cells.map({cell: known.get(code_key(cell)) for cell in cells.unique()})
         if len(strange := cells[positions.isna()]):
@@ -96,10 +98,10 @@ def _read(
         if not (ids := find_column(id_column or "id", batch.columns) or find_column("id", batch.columns)):
             raise NewscoderError(f"{name} has no column id, by which hints are joined to the texts.")
         piece = {"id": batch[ids].map(id_key)}
-        for own in (variable.name for variable in variables):
+        for stem in (variable.name for variable in variables):
             # In merged data, the variable's own column holds people's codes too.
-            header = own + MODEL if find_column(own + BY, batch.columns) else own
-            for new, wanted in ((own, header), (own + CONFIDENCE, own + CONFIDENCE)):
+            header = stem + MODEL if find_column(stem + BY, batch.columns) else stem
+            for new, wanted in ((stem, header), (stem + CONFIDENCE, stem + CONFIDENCE)):
                 if column := find_column(wanted, batch.columns):
                     piece[new] = batch[column]
         pieces.append(pd.DataFrame(piece)[piece["id"] != ""])

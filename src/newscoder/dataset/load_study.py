@@ -22,7 +22,7 @@ from newscoder.dataset import texts
 from newscoder.dataset.assemble import assemble
 from newscoder.dataset.conditions import WORDS, parse_condition
 from newscoder.dataset.study import Study
-from newscoder.dataset.summary import by_reason
+from newscoder.dataset.summary import by_reason, implied_conditions
 from newscoder.files import study_folder
 from newscoder.files.codebook import read_codebook
 from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
@@ -76,7 +76,10 @@ def as_study(
     """
     if not isinstance(study, Study):
         role = roles.for_validation if known else roles.for_training
-        return _with_variables(load_corpus(study, codes, codebook, options, known, role=role, marks=marks))
+        loaded = _with_variables(load_corpus(study, codes, codebook, options, known, role=role, marks=marks))
+        if not known:
+            _check_conditions(loaded)
+        return loaded
     given = {"codes": codes, "marks": listed(marks) or None, "codebook": codebook, **api.given(options)}
     if unused := [name for name, value in given.items() if value is not None]:
         raise NewscoderError(f"The study is loaded already. Give {some(unused)} to load_study.")
@@ -125,7 +128,7 @@ def load_codes(
     pool = open_codes(given, settings, book, marks=marks, texts=all_texts)
     _check_coded(pool, roles.for_agreement, given)
     documents, _ = texts.gather((Document(name, "") for name in pool.rows["id"]), set(pool.keys))
-    found = {id_key(document.id): document for _, document in texts.own_texts(pool)}
+    found = {id_key(document.id): document for _, document in texts.texts_in(pool)}
     if source:
         if not (from_source := texts.gather(all_texts(), documents)[0]):
             warn("The source has no text for any id of the sheets, so they are compared without.")
@@ -196,7 +199,7 @@ def _join(
     if samples:
         frame = pd.DataFrame(samples, index=range(2, len(samples) + 2), dtype=object).fillna("")
         pool = pool.with_sheet(Sheet("the sample", frame), "codes")
-    documents = texts.with_own_texts(found, pool)
+    documents = texts.with_sheets_texts(found, pool)
     return pool, documents, [name for name in uncoded if id_key(name) not in documents]
 
 
@@ -280,6 +283,17 @@ def _for_a_sample(pool: Pool, book: Codebook, options: StudyOptions) -> StudyOpt
         if (column := getattr(options, setting)) and not applies(setting, column):
             changes[setting] = None
     return replace(options, **changes)
+
+
+def _check_conditions(study: Study) -> None:
+    """A condition is never guessed, as it changes what a share is a share of."""
+    implied = implied_conditions(study)
+    for condition in dict.fromkeys(implied.values()):
+        names = some((name for name in implied if implied[name] == condition), 12)
+        warn(
+            f"People coded {names} only where {condition}. If that is the rule, write only_if = "
+            f'"{condition}" in the codebook, or a model codes the other items too.'
+        )
 
 
 def _with_variables(study: Study) -> Study:

@@ -79,7 +79,9 @@ class Selection:
             advice = step.finish(done.left > 0)
             if not done.left:
                 what = "search" if step.kind == "search" else "condition"
-                before = f" of {self.read:,} that the steps before it left" * (done.excluded < self.read)
+                before = (
+                    f" of {self.read:,} that the steps before it left" if done.excluded < self.read else ""
+                )
                 raise NewscoderError(
                     f"No document is left: the {what} '{step.criterion}' excluded the "
                     f"{count(done.excluded, 'document')}{before}. {advice}".strip()
@@ -101,8 +103,10 @@ class _Where:
     def keep(self, documents: list[Document]) -> list[Document]:
         headers = dict.fromkeys(header for document in documents for header in document.meta)
         self.columns |= headers | dict.fromkeys(_PERIOD_LENGTHS if "date" in headers else ())
-        own = [header for header in headers if column_key(header) == self.key]
-        cells = pd.Series([self._cell(document, own) for document in documents], name=self.key, dtype=object)
+        matching = [header for header in headers if column_key(header) == self.key]
+        cells = pd.Series(
+            [self._cell(document, matching) for document in documents], name=self.key, dtype=object
+        )
         met, undecided = self.condition.judge(cells)
         self.undecided.update(cells[undecided])
         if self.condition.is_ordering:

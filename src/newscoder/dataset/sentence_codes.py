@@ -67,7 +67,8 @@ def _column(sheet: Sheet, *names: str) -> str | None:
 def _targets(sheet: Sheet, variables: Sequence[Variable]) -> np.ndarray:
     targets, absent = np.full((len(sheet.frame), len(variables)), NOT_CODED), []
     for place, variable in enumerate(variables):
-        if not (column := _column(sheet, variable.name, *["label"] * (len(variables) == 1))):
+        headers = [variable.name, "label"] if len(variables) == 1 else [variable.name]
+        if not (column := _column(sheet, *headers)):
             absent.append(variable.name)
             continue
         notes = sheet.notes.get(column, ColumnNotes())
@@ -94,7 +95,7 @@ def _by_id(sheet: Sheet, column: str, study: Study) -> np.ndarray:
         rows.setdefault(id_key(document.id), []).append(row)
     found = [rows.get(id_key(name), [_LEFT_OUT]) for name in sheet.frame[column]]
     # Training and test files may number their documents alike. The wording then shows whose it is.
-    documents = np.array([own[0] if len(own) == 1 else _SEPARATE for own in found])
+    documents = np.array([matches[0] if len(matches) == 1 else _SEPARATE for matches in found])
     if (documents == _LEFT_OUT).all():
         raise NewscoderError(
             f"No {column} of {sheet.name} ({some(sheet.frame[column].unique(), 3)}) is an id of the study "
@@ -113,8 +114,8 @@ def _by_wording(sentences: Sequence[str], ids: Sequence[str], study: Study) -> l
     """
     tokens = [words(sentence.casefold()) for sentence in sentences]
     by_opening = defaultdict(list)
-    for number, own in enumerate(tokens):
-        by_opening[tuple(own[:_OPENING])].append(number)
+    for number, sentence in enumerate(tokens):
+        by_opening[tuple(sentence[:_OPENING])].append(number)
     lengths = set(map(len, by_opening)) - {0}
     holders: list[set[int]] = [set() for _ in sentences]
     for row, document in enumerate(study.documents if sentences else ()):
@@ -140,7 +141,13 @@ def loose_sentences(sentences: CodedSentences) -> tuple[str, ...]:
     """
     rows = np.flatnonzero(sentences.documents == _SEPARATE)
     tokens = (words(sentences.texts[row].original.casefold()) for row in rows)
-    return tuple(dict.fromkeys(f"{_hash(own[:_TELLING])}:{len(own)}:{_hash(own)}" for own in tokens if own))
+    return tuple(
+        dict.fromkeys(
+            f"{_hash(sentence[:_TELLING])}:{len(sentence)}:{_hash(sentence)}"
+            for sentence in tokens
+            if sentence
+        )
+    )
 
 
 def holds_any(texts: Sequence[str], hashes: Sequence[str]) -> np.ndarray:

@@ -117,17 +117,19 @@ class Study:
 
     def counterpart(self, variable: Variable) -> Variable | None:
         """Find the study's variable of that identity or name, whose codes may differ."""
-        same = [own for own in self.variables if own.identity == variable.identity]
-        named = [own for own in self.variables if column_key(own.name) == column_key(variable.name)]
+        same = [ours for ours in self.variables if ours.identity == variable.identity]
+        named = [ours for ours in self.variables if column_key(ours.name) == column_key(variable.name)]
         return next(iter(same + named), None)
 
     def codes_in_use(self, variable: Variable) -> list[str]:
         """Give the codes that people used, each as `variable` would have it."""
-        if not (own := self.counterpart(variable)):
+        if not (ours := self.counterpart(variable)):
             return []
-        meant = _meant(own, variable)
-        spelling = {code_key(code): code for code in (*own.codes, *variable.recode.values(), *variable.codes)}
-        used = (meant[code] for code, n in zip(own.codes, self.counts(own), strict=True) if n)
+        meant = _meant(ours, variable)
+        spelling = {
+            code_key(code): code for code in (*ours.codes, *variable.recode.values(), *variable.codes)
+        }
+        used = (meant[code] for code, n in zip(ours.codes, self.counts(ours), strict=True) if n)
         return [spelling.get(key, key) for key in dict.fromkeys(used)]
 
     def recoded(self, variables: Sequence[Variable]) -> Self:
@@ -136,10 +138,10 @@ class Study:
         def renumber(codes: np.ndarray) -> np.ndarray:
             targets = np.full((len(self.documents), len(variables)), NOT_CODED)
             for column, variable in enumerate(variables):
-                if own := self.counterpart(variable):
+                if ours := self.counterpart(variable):
                     position = {code_key(code): place for place, code in enumerate(variable.codes)}
-                    places = [position.get(key, NOT_CODED) for key in _meant(own, variable).values()]
-                    targets[:, column] = np.array([*places, NOT_CODED])[codes[:, self.variables.index(own)]]
+                    places = [position.get(key, NOT_CODED) for key in _meant(ours, variable).values()]
+                    targets[:, column] = np.array([*places, NOT_CODED])[codes[:, self.variables.index(ours)]]
             return only_eligible(variables, targets, unknown=True)
 
         return self._with_codes(renumber, variables=list(variables))

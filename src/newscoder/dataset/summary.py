@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from newscoder.core.eligibility import implied_condition
 from newscoder.core.errors import count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.variable import NOT_CODED
@@ -53,3 +54,17 @@ def describe(study: Study, roles: list[str], options: StudyOptions, filtered: in
         sizes = Counter(study.column("group"))
         ((name, size),) = sizes.most_common(1)
         yield f'{count(len(sizes), "group")}, of which the largest ("{name}") has {count(size, "item")}.'
+
+
+def implied_conditions(study: Study) -> dict[str, str]:
+    """By variable, the `only_if` that its blanks follow and the codebook lacks."""
+    coded = study.targets != NOT_CODED
+    rows = coded.any(axis=1)
+    guesses = {
+        variable.choice_of or variable.name: implied_condition(
+            coded[rows, place], study.variables, study.targets[rows]
+        )
+        for place, variable in enumerate(study.variables)
+        if not (variable.only_if or variable.blank) and not coded[rows, place].all()
+    }
+    return {name: condition for name, condition in guesses.items() if condition}

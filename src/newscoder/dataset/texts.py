@@ -40,7 +40,7 @@ def gather(documents: Iterable[Document], wanted: Collection[str]) -> tuple[dict
     return found, list(others.values())
 
 
-def own_texts(pool: Pool) -> Iterator[tuple[int, Document]]:
+def texts_in(pool: Pool) -> Iterator[tuple[int, Document]]:
     if "text" in pool.rows:
         for position, (identifier, text) in enumerate(
             zip(pool.rows["id"], pool.rows["text"].fillna(""), strict=True)
@@ -51,7 +51,7 @@ def own_texts(pool: Pool) -> Iterator[tuple[int, Document]]:
 
 def check_one_text_each(pool: Pool) -> None:
     seen: dict[str, tuple[int, Document]] = {}
-    for position, document in own_texts(pool):
+    for position, document in texts_in(pool):
         first_position, first = seen.setdefault(id_key(document.id), (position, document))
         if not _same(first.text, document.text):
             raise NewscoderError(
@@ -60,20 +60,20 @@ def check_one_text_each(pool: Pool) -> None:
             )
 
 
-def with_own_texts(found: dict[str, Document], pool: Pool) -> dict[str, Document]:
+def with_sheets_texts(found: dict[str, Document], pool: Pool) -> dict[str, Document]:
     """Add the texts that only a sheet has, as a filled sample does. A sheet may also show an excerpt."""
     documents = dict(found)
-    for position, own in own_texts(pool):
-        key = id_key(own.id)
-        known = documents.setdefault(key, own)
+    for position, shown in texts_in(pool):
+        key = id_key(shown.id)
+        known = documents.setdefault(key, shown)
         if not known.text.strip():
-            documents[key] = replace(known, text=own.text)
-        elif known is not own and _letters(own.text)[:200] not in _letters(
+            documents[key] = replace(known, text=shown.text)
+        elif known is not shown and _letters(shown.text)[:200] not in _letters(
             known.meta.get("title", "") + known.text
         ):
             raise NewscoderError(
-                f'The id "{own.id}" has two different texts, one of them in {pool.place(position)}: '
-                f"{_quoted(known.text, own.text)}. Give each its own id, or delete the sheet's texts."
+                f'The id "{shown.id}" has two different texts, one of them in {pool.place(position)}: '
+                f"{_quoted(known.text, shown.text)}. Give each its own id, or delete the sheet's texts."
             )
     return documents
 

@@ -175,7 +175,7 @@ def _outlier(
     false_alarms: float,
 ) -> Cause | None:
     dissents = [dissent(tables[variable.name], variable) for variable in variables]
-    active = int(np.any([~np.isnan(own).all(axis=0) for own in dissents], axis=0).sum())
+    active = int(np.any([~np.isnan(table).all(axis=0) for table in dissents], axis=0).sum())
     chances = outlier_chances(dissents)
     worst = int(chances.argmin())
     if active < 3 or chances[worst] * active > false_alarms:

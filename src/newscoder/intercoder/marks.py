@@ -40,7 +40,9 @@ class MarkComparison:
         """By the id of each item that several read, its coders."""
         found: dict[str, set[str]] = {}
         for item in (item for items in self.shared.values() for item in items):
-            names = (name for name, own in zip(self.coders, item.by_coder, strict=True) if own is not None)
+            names = (
+                name for name, events in zip(self.coders, item.by_coder, strict=True) if events is not None
+            )
             found.setdefault(self.ids[item.item], set()).update(names)
         return found
 
@@ -53,15 +55,17 @@ class MarkComparison:
         return found
 
     def _number_of_events(self) -> VariableAgreement:
-        counts = [[NOT_CODED if own is None else len(own) for own in item.by_coder] for item in self.events]
+        counts = [
+            [NOT_CODED if events is None else len(events) for events in item.by_coder] for item in self.events
+        ]
         positions = np.array(counts, dtype=int).reshape(len(counts), len(self.coders))
         variable = Variable(
             EVENTS, tuple(map(str, range(positions.max(initial=0) + 1))), level="interval", per="event"
         )
         disputed = [
-            (item, own)
-            for item, own in zip(self.events, counts, strict=True)
-            if len(set(own) - {NOT_CODED}) > 1
+            (item, numbers)
+            for item, numbers in zip(self.events, counts, strict=True)
+            if len(set(numbers) - {NOT_CODED}) > 1
         ]
         return VariableAgreement(
             variable,
@@ -69,9 +73,9 @@ class MarkComparison:
             int((positions != NOT_CODED).any(axis=0).sum()),
             {
                 self.ids[item.item]: {
-                    name: str(n) for name, n in zip(self.coders, own, strict=True) if n != NOT_CODED
+                    name: str(n) for name, n in zip(self.coders, numbers, strict=True) if n != NOT_CODED
                 }
-                for item, own in disputed
+                for item, numbers in disputed
             },
             {
                 self.ids[item.item]: str(len(item.decision))
@@ -82,12 +86,12 @@ class MarkComparison:
         )
 
     def _entry(self, variable: Variable) -> VariableAgreement:
-        units = [(item, own) for item in self.shared[variable.name] for own in item.answers(variable)]
-        answers = [own for _, own in units]
+        units = [(item, unit) for item in self.shared[variable.name] for unit in item.answers(variable)]
+        answers = [unit for _, unit in units]
         unitized = is_unitized(variable, answers)
         disagreements, decided = {}, {}
-        for item, own in units if variable.kind != "text" else ():
-            given = {name: marks for name, marks in zip(self.coders, own, strict=True) if marks is not None}
+        for item, unit in units if variable.kind != "text" else ():
+            given = {name: marks for name, marks in zip(self.coders, unit, strict=True) if marks is not None}
             compared = [_by_offsets(marks) if unitized else marks for marks in given.values()]
             if all(same_answer(variable, *two) for two in combinations(compared, 2)):
                 continue
@@ -97,13 +101,13 @@ class MarkComparison:
                 final = [mark for event in item.decision for mark in event.get(variable.name, ())]
                 decided[name] = cell_of(variable, final, text)
         active = [
-            coder for coder in range(len(self.coders)) if any(own[coder] is not None for own in answers)
+            coder for coder in range(len(self.coders)) if any(unit[coder] is not None for unit in answers)
         ]
         if variable.kind == "category" and not variable.multiple:
             place = {code: number for number, code in enumerate(variable.codes)}
             codes = [
-                [place.get(marks[0].value, NOT_CODED) if marks else NOT_CODED for marks in own]
-                for own in answers
+                [place.get(marks[0].value, NOT_CODED) if marks else NOT_CODED for marks in unit]
+                for unit in answers
             ]
             positions = np.array(codes, dtype=int).reshape(len(answers), len(self.coders))
             scores, breakdown = (
@@ -121,7 +125,7 @@ class MarkComparison:
     ) -> Breakdown:
         def among(coders: Sequence[int]) -> Agreement:
             return marks_alpha(
-                variable, [[own[coder] for coder in coders] for own in answers], lengths, seed=None
+                variable, [[unit[coder] for coder in coders] for unit in answers], lengths, seed=None
             )
 
         if len(active) > _MOST_CODERS:

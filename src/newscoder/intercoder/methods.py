@@ -16,7 +16,9 @@ def methods_paragraph(
     """`readers` are each item's coders. `is_cut` says that the lengths of some texts are unknown."""
     by_all = all(entry.scores.items == len(readers) for entry in entries)
     coders = set().union(*readers.values())
-    who = f"{'each' if all(own == coders for own in readers.values()) else 'at least two'} of {len(coders)}"
+    who = (
+        f"{'each' if all(names == coders for names in readers.values()) else 'at least two'} of {len(coders)}"
+    )
     entries = [entry for entry in entries if entry.variable.kind != "text"]
     measured = [entry for entry in entries if entry.scores.alpha is not None]
     sentences = [
@@ -59,7 +61,10 @@ def _levels(entries: Collection[VariableAgreement]) -> str:
         names.setdefault(entry.measure or "nominal", []).append(entry.variable.name)
     usual = max(names, key=lambda level: len(names[level]))
     return "; ".join(
-        [usual, *(f"{level} for {some(own, 30)}" for level, own in names.items() if level != usual)]
+        [
+            usual,
+            *(f"{level} for {some(variables, 30)}" for level, variables in names.items() if level != usual),
+        ]
     )
 
 

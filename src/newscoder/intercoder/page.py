@@ -14,8 +14,8 @@ def agreement_page(result: CoderAgreement) -> str:
     entries = result.variables.items()
     by_pair = {name: {pair.coders: pair for pair in entry.breakdown.pairs} for name, entry in entries}
     pairs = []
-    for coders in sorted({coders for own in by_pair.values() for coders in own}):
-        found = [own[coders] for own in by_pair.values() if coders in own]
+    for coders in sorted({coders for known in by_pair.values() for coders in known}):
+        found = [known[coders] for known in by_pair.values() if coders in known]
         agreement, alpha = _mean(pair.agreement for pair in found), _mean(pair.alpha for pair in found)
         pairs.append((coders, max(pair.items for pair in found), agreement, alpha))
     named = {cause.coder for cause in result.causes}

@@ -182,7 +182,7 @@ def repeated_rows(pool: Pool, headers: Sequence[str], is_event: np.ndarray) -> I
     repeated = table[table.duplicated(keep=False)]
     for sheet, rows in repeated.groupby("sheet", sort=False):
         cells = pool.rows.iloc[rows.index].set_axis(rows.index).dropna(axis=1, how="all").fillna("")
-        groups = [own.index.tolist() for _, own in rows.groupby(["item", "coder"], sort=False)]
+        groups = [group.index.tolist() for _, group in rows.groupby(["item", "coder"], sort=False)]
         ballots = len(table[table["sheet"] == sheet].drop_duplicates())
         if found := _no_correction(pool, cells, groups, headers, ballots):
             (first, second, *_), sign = found
@@ -218,7 +218,9 @@ def _no_correction(
     for rows in (groups[number] for number in conflicts if len(groups[number]) > 2):
         is_unsigned = pool.records.readings["coder"].iloc[rows[0]] == pool.sheet_of_row[rows[0]]
         answers = ([key for key in keys.loc[rows, name] if key] for name in headers if name in keys)
-        if is_unsigned and any(own and own.count(own[-1]) < max(map(own.count, own)) for own in answers):
+        if is_unsigned and any(
+            given and given.count(given[-1]) < max(map(given.count, given)) for given in answers
+        ):
             return rows, "most of them differ from the last"
     if len(conflicts) > max(2, _MOST_CORRECTED * ballots):
         return groups[conflicts[0]], f"{count(len(conflicts), 'item')} have rows with different codes"
@@ -251,7 +253,7 @@ def check_coders(settled: Settled, shared: SharedItems | None) -> None:
     for variable, votes in zip(settled.variables, settled.votes.T, strict=True):
         if shared and (warning := unshared_codes(variable, shared)):
             warn(warning)
-        decided, given = (set(np.unique(votes[own]).tolist()) - {NOT_CODED} for own in (final, ~final))
+        decided, given = (set(np.unique(votes[rows]).tolist()) - {NOT_CODED} for rows in (final, ~final))
         new = [
             code for n in sorted(decided - given) if (code := variable.codes[n]) not in variable.code_labels
         ]
@@ -271,15 +273,15 @@ def check_coders(settled: Settled, shared: SharedItems | None) -> None:
 def unshared_codes(variable: Variable, shared: SharedItems) -> str:
     """Word a warning if two coders seem to write the same answers differently, as 0 and 1 against A and B."""
     positions = shared.positions[variable.name]
-    used = [set(np.unique(own).tolist()) - {NOT_CODED} for own in positions.T]
+    used = [set(np.unique(column).tolist()) - {NOT_CODED} for column in positions.T]
     for first, second in combinations(range(len(used)), 2):
         if used[first] & used[second] or (codes := len(used[first] | used[second])) < 3:
             continue
         if (positions[:, [first, second]] != NOT_CODED).all(axis=1).sum() >= codes:
-            own = [some(variable.codes[n] for n in sorted(used[one])) for one in (first, second)]
+            listed = [some(variable.codes[n] for n in sorted(used[one])) for one in (first, second)]
             return (
                 f'In {variable.name}, "{shared.coders[first]}" and "{shared.coders[second]}" share no code: '
-                f"one has {own[0]}, and the other {own[1]}. If these mean the same, correct a sheet, or say "
-                "so with recode in the codebook."
+                f"one has {listed[0]}, and the other {listed[1]}. If these mean the same, correct a sheet, "
+                "or say so with recode in the codebook."
             )
     return ""

@@ -79,14 +79,14 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
 
     recode = {old: new for old, new in entry.recode.items() if code_key(old) not in listed}
     meant = meant_codes(
-        [code for own in ticks.values() for code in own if code], replace(entry, recode=recode)
+        [code for parts in ticks.values() for code in parts if code], replace(entry, recode=recode)
     )
     spellings = {code_key(code): Counter({code: 0}) for code in (*meant.values(), *entry.recode.values())}
     for cell, times in zip(distinct, np.bincount(cell_of_row), strict=True):
         for code in ticks.get(cell, ()):
             spellings.setdefault(code_key(code), Counter())[_tidy(code)] += times
     seen = [spellings[key] for key in set(meant.values()) - blank - listed.keys()]
-    codes = (*listed.values(), *sorted_codes(max(sorted(own), key=own.__getitem__) for own in seen))
+    codes = (*listed.values(), *sorted_codes(max(sorted(uses), key=uses.__getitem__) for uses in seen))
     if entry.multiple and len(seen) > _MOST_CHOICES:
         raise NewscoderError(
             f'"{entry.name}" is multiple, and has {len(seen):,} different codes, where the most is '
@@ -115,8 +115,8 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
 def _spread(answers: list[list[int]], cell_of_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Take the answers of each distinct cell, and give a row and a position for each answer of each row."""
     table = np.full((len(answers), max(map(len, answers), default=0)), NOT_CODED, dtype=np.int32)
-    for row, own in zip(table, answers, strict=True):
-        row[: len(own)] = own
+    for row, places in zip(table, answers, strict=True):
+        row[: len(places)] = places
     rows, places = np.nonzero((table != NOT_CODED)[cell_of_row])
     return rows, table[cell_of_row[rows], places]
 
@@ -132,7 +132,7 @@ def _single(cells: Sequence[str], entry: Variable) -> dict[str, list[str]]:
     )
     if not (is_numeric and (keys or entry.codes)):  # among words, "none" may be an answer
         codes += [cell for cell in doubtful if code_key(cell) not in NO_CODE or not entry.closed]
-    if entry.level != "interval":
+    if entry.level == "nominal" or (entry.level == "ordinal" and entry.codes):
         return {cell: [cell] for cell in codes}
     numbers = numbers_in(codes, entry, f'"{entry.name}"')
     return {
@@ -159,9 +159,11 @@ def _ticks(cells: Sequence[str], entry: Variable, blank: set[str]) -> dict[str, 
     known = set(map(code_key, (*entry.codes, *entry.code_labels.values(), *entry.recode)))
     lists = {cell: split_cell(cell, known) for cell in cells if code_key(cell) not in NO_CODE - known}
     # Beside another code, 0 is a code too.
-    beside = {code_key(part) for own in lists.values() if len(own) > 1 for part in own}
+    beside = {code_key(part) for parts in lists.values() if len(parts) > 1 for part in parts}
     none = (set(NONE) | blank) - known - beside.intersection("0")
-    return {cell: [part for part in own if code_key(part) not in none] or [""] for cell, own in lists.items()}
+    return {
+        cell: [part for part in parts if code_key(part) not in none] or [""] for cell, parts in lists.items()
+    }
 
 
 def _tidy(cell: str) -> str:

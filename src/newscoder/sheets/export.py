@@ -116,7 +116,7 @@ def marks_tables(records: Records, among: np.ndarray | None = None) -> list[pd.D
     ).sort_values(["ballot", "event", "start"], kind="stable")
     table = table.astype(dict.fromkeys(["event", "text", "value"], object))
     groups = table.groupby(read_for[table["ballot"]].to_numpy(), sort=False)
-    return [own[[*MARK_COLUMNS, "coder"]].reset_index(drop=True) for _, own in groups]
+    return [group[[*MARK_COLUMNS, "coder"]].reset_index(drop=True) for _, group in groups]
 
 
 def cell_of(variable: Variable, marks: Sequence[Mark], text: str = "") -> str:

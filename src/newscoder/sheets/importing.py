@@ -41,9 +41,10 @@ def read_records(
     """
     importer = _Importer(pool, _as_asked(variables, pool), documents or {})
     records = importer.records()
-    if doubts is None and importer.doubts:
+    if doubts is not None:
+        doubts += importer.doubts
+    elif importer.doubts:
         raise NewscoderError(importer.doubts[0].cause, importer.doubts[0].hint)
-    (doubts if doubts is not None else []).extend(importer.doubts)
     return records
 
 
@@ -119,7 +120,7 @@ class _Importer:
                 variables.append(replace(variable, codes=(*variable.codes, *further), uncodable=uncodable))
                 tables += [earlier, table]
         for name, coded in self.columns.items():
-            if name in self.headers and coded.variable.per == "item" and not self.is_event.any():
+            if name in self.headers and coded.variable.per == "item":
                 self.doubts += ambiguity.only_ticks(
                     pool, self.headers[name], coded, self._is_asked(coded.variable)
                 )
@@ -256,17 +257,23 @@ class _Importer:
         found = []
         for reading, event, mark in marks:
             is_unsigned = coders[reading] == self.pool.sheet_of_row[reading]
-            own = [
+            theirs = [
                 (row, value)
                 for row, value in given.get(keys[reading], ())
                 if is_unsigned or code_key(coders[row]) == code_key(coders[reading])
             ]
-            fitting = [(row, value) for row, value in own if mark.value in ("", value)]
+            fitting = [(row, value) for row, value in theirs if mark.value in ("", value)]
             if fitting and mark.start != NO_PASSAGE:
                 found += [(row, event, mark._replace(value=value)) for row, value in fitting[-1:]]
             elif not fitting:
                 found.append(
-                    (reading, event, mark._replace(value=mark.value or (positive if mark.text else "")))
+                    (
+                        reading,
+                        event,
+                        mark._replace(
+                            value=mark.value or (positive if mark.text or mark.start != NO_PASSAGE else "")
+                        ),
+                    )
                 )
         return found
 
@@ -274,10 +281,10 @@ class _Importer:
         pool, cells, rows, marks = self.pool, self._cells(variable), [], []
         if variable.kind == "number" and variable.blank not in ("", BLANK_IS_NOT_CODED) and len(cells):
             cells = cells.mask(self._blanks(variable, cells), variable.blank)
-        for sheet, own in cells.dropna().groupby(pool.sheet_of_row[cells.dropna().index], sort=False):
-            numbers = pool.rows.index.get_level_values(1)[own.index]
-            column = ValueColumn(variable, str(sheet), own.set_axis(numbers), pool.options)
-            for row, number, cell in zip(own.index, numbers, own, strict=True):
+        for sheet, typed in cells.dropna().groupby(pool.sheet_of_row[cells.dropna().index], sort=False):
+            numbers = pool.rows.index.get_level_values(1)[typed.index]
+            column = ValueColumn(variable, str(sheet), typed.set_axis(numbers), pool.options)
+            for row, number, cell in zip(typed.index, numbers, typed, strict=True):
                 if (found := column.marks_in(cell, number, self.documents.get(pool.keys[row]))) is not None:
                     rows += [row] * max(len(found), 1)
                     marks += found or [Mark()]
@@ -304,22 +311,37 @@ class _Importer:
     def _nothing_here(self, variable: Variable, cells: pd.Series) -> pd.DataFrame:
         """In a row that was read, an empty cell says that the text has no such thing."""
         is_empty = (cells.str.strip() == "").to_numpy(dtype=bool) & self.read[: len(cells)]
+        if variable.per == "item" and is_empty.any():  # a blank corrects nothing
+            coders = self.pool.records.readings["coder"].map(code_key)
+            is_filled = cells.fillna("").str.strip() != ""
+            is_empty &= ~is_filled.groupby([self.pool.item_of_row, coders]).transform("any").to_numpy()
         rows = np.flatnonzero(is_empty & (variable.blank != BLANK_IS_NOT_CODED))
         return self._table(replace(variable, per="item"), rows, pd.DataFrame(index=range(len(rows))))
 
     def _marked(self, variable: Variable, marks: list[tuple[int, str, Mark]]) -> pd.DataFrame:
         """An id in a table of marks was read for all of the table's variables."""
-        if variable.is_marked or variable.multiple or variable.blank not in ("", BLANK_IS_NOT_CODED):
-            nothing = Mark("" if variable.is_marked or variable.multiple else variable.blank)
+        if (nothing := self._unmarked(variable, {mark.value for _, _, mark in marks})) is not None:
             others = np.setdiff1d(readings_for(self.pool, variable.name), [mark[0] for mark in marks])
-            if variable.is_marked or variable.name not in self.headers:
-                marks = [*marks, *((reading, "", nothing) for reading in others.tolist())]
+            marks = [*marks, *((reading, "", Mark(nothing)) for reading in others.tolist())]
         table = pd.DataFrame(
             [(reading, event, *mark) for reading, event, mark in marks],
             columns=["reading", "event", *Mark._fields],
         )
         is_machine = self.pool.records.is_machine[table["reading"].to_numpy(int)]
         return annotation_table(table.assign(variable=variable.name, by_machine=is_machine))
+
+    def _unmarked(self, variable: Variable, values: set[str]) -> str | None:
+        """Give what an item without a mark has: nothing, the code for "no", or with None no answer at all."""
+        if variable.is_marked:
+            return ""
+        if variable.name in self.headers or not values or variable.blank == BLANK_IS_NOT_CODED:
+            return None
+        if variable.multiple or variable.blank:
+            return "" if variable.multiple else variable.blank
+        positive = with_codes(variable, variable.codes).positive
+        return (
+            next(code for code in variable.codes if code != positive) if values - {""} == {positive} else None
+        )
 
     def _check_one_each(self, variable: Variable, table: pd.DataFrame) -> None:
         if variable.has_several or not (len(self.pool.marks) or self.is_event.any()):
@@ -329,11 +351,11 @@ class _Importer:
         )
         if len(twice := values[values.duplicated(["reading", "event"], keep=False)]):
             reading, event = twice["reading"].iloc[0], twice["event"].iloc[0]
-            own = twice["value"][(twice["reading"] == reading) & (twice["event"] == event)]
+            differing = twice["value"][(twice["reading"] == reading) & (twice["event"] == event)]
             key = "multiple = true" if event else 'per = "event" or multiple = true'
             raise NewscoderError(
                 f'{self.pool.place(reading)}: "{self.pool.rows["id"].iloc[reading]}" has several values for '
-                f'"{variable.name}": {some(own)}. Keep one, or write {key} for it in the codebook.'
+                f'"{variable.name}": {some(differing)}. Keep one, or write {key} for it in the codebook.'
             )
 
 

@@ -115,10 +115,10 @@ def read_marks(
 ) -> Iterator[tuple[int, str, Mark, str]]:
     """Give each mark with its reading, its event and its place. The value of a category is still as typed."""
     rows = marks_for(pool, variable.name)
-    for table, own in rows.groupby("table", sort=False) if len(rows) else ():
-        column = ValueColumn(variable, str(table), own["value"].set_axis(own["row"]), pool.options)
+    for table, part in rows.groupby("table", sort=False) if len(rows) else ():
+        column = ValueColumn(variable, str(table), part["value"].set_axis(part["row"]), pool.options)
         taken: dict[int, list[tuple[int, int]]] = {}
-        for row in own.to_dict("records"):
+        for row in part.to_dict("records"):
             place, document = f"{table}, row {row['row']}", documents.get(pool.keys[row["reading"]])
             mark = _passage(row, place, document)  # type: ignore[arg-type]
             if mark.start == NO_PASSAGE and mark.text:

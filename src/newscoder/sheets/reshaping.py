@@ -50,7 +50,9 @@ def from_coder_columns(sheet: Sheet, coders: Sequence[str]) -> Sheet:
         if len(set(owned[coder].values())) < len(owned[coder]):
             raise NewscoderError(f"{sheet.name} has two columns of {coder} for one variable. Delete one.")
         parts.append(frame[[*common, *owned[coder]]].rename(columns=owned[coder]).assign(coder=coder))
-    notes = {name: sheet.notes[c] for own in owned.values() for c, name in own.items() if c in sheet.notes}
+    notes = {
+        name: sheet.notes[c] for names in owned.values() for c, name in names.items() if c in sheet.notes
+    }
     notes |= {column: replace(sheet.notes.get(column, ColumnNotes()), is_copied=True) for column in common}
     return Sheet(sheet.name, pd.concat(parts).fillna("").astype(object), notes)
 
@@ -68,7 +70,7 @@ def likely_coders(columns: Iterable[str]) -> list[str]:
     for column in columns:
         if match := re.fullmatch(rf"(.+){_GLUE}(\w+)", column):
             endings.setdefault(column_key(match[1]), []).append(match[2])
-    sets = [tuple(own) for own in endings.values() if len(own) > 1]
+    sets = [tuple(names) for names in endings.values() if len(names) > 1]
     return list(max(sets, key=sets.count, default=()))
 
 

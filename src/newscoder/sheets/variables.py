@@ -154,8 +154,8 @@ def _unclaimed(pool: Pool, claimed: Mapping[str, str]) -> dict[str, str]:
     }
     return {
         name: "such a column describes the item, unless it is named as a variable"
-        for name, own in cells.items()
-        if name not in claimed and 1 < len(own) < 10 and None not in map(as_number, own)
+        for name, values in cells.items()
+        if name not in claimed and 1 < len(values) < 10 and None not in map(as_number, values)
     }
 
 

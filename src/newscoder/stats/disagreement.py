@@ -61,8 +61,8 @@ def outlier_chances(dissents: Sequence[np.ndarray]) -> np.ndarray:
     coder could have had any of those items.
     """
     excess, summed, times = (np.zeros(dissents[0].shape) for _ in range(3))
-    for own in dissents:
-        given, filled = ~np.isnan(own), np.nan_to_num(own)
+    for table in dissents:
+        given, filled = ~np.isnan(table), np.nan_to_num(table)
         mean = filled.sum(axis=1, keepdims=True) / np.maximum(given.sum(axis=1, keepdims=True), 1)
         excess, summed, times = excess + (filled - mean) * given, summed + filled, times + given
     present = times > 0

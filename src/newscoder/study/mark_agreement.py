@@ -38,11 +38,13 @@ class SharedMarks:
         rows = []
         for places in self.lined_up:
             events = [
-                own[places[coder]] if own and coder in places else None
-                for coder, own in enumerate(self.by_coder)
+                reported[places[coder]] if reported and coder in places else None
+                for coder, reported in enumerate(self.by_coder)
             ]
             marks = [None if event is None else event.get(variable.name, ()) for event in events]
-            rows.append([None if own and own[0].value in variable.uncodable else own for own in marks])
+            rows.append(
+                [None if field and field[0].value in variable.uncodable else field for field in marks]
+            )
         return list(rows)
 
 
@@ -83,7 +85,9 @@ def people_alphas(
     shared, found = shared_by_variable(settled, variables), {}
     for variable in variables:
         units = [
-            (own, lengths[item.item]) for item in shared[variable.name] for own in item.answers(variable)
+            (answers, lengths[item.item])
+            for item in shared[variable.name]
+            for answers in item.answers(variable)
         ]
         if units:
             found[variable.name] = marks_alpha(variable, *zip(*units, strict=True))
@@ -114,7 +118,7 @@ def marks_alpha(
     if not rows or variable.kind == "text":
         return Agreement(len(rows))
     weights = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].mean()
-    read = [{coder: own for coder, own in enumerate(items[row]) if own is not None} for row in rows]
+    read = [{coder: marked for coder, marked in enumerate(items[row]) if marked is not None} for row in rows]
     unitized = is_unitized(variable, items)
     if unitized:
         read = [{coder: _spans_of(marks) for coder, marks in item.items()} for item in read]
@@ -123,7 +127,7 @@ def marks_alpha(
     )
     if unitized:
         spans = [{coder: [(m.start, m.end) for m in marks] for coder, marks in item.items()} for item in read]
-        ends = [max((end for own in item.values() for _, end in own), default=0) for item in spans]
+        ends = [max((end for marked in item.values() for _, end in marked), default=0) for item in spans]
         sizes = [max(end, lengths[row] if len(lengths) else 0) for row, end in zip(rows, ends, strict=True)]
         observed, expected = unitizing_disagreement(spans, sizes)
     else:

@@ -93,7 +93,9 @@ def says_something(rows: pd.DataFrame) -> pd.Series:
 def marks_of(rows: pd.DataFrame) -> Iterator[tuple[int, int, str, str, Mark | None]]:
     """Give each row's label, ballot, event, variable and mark. "Nothing here" is no mark."""
     cells = zip(*(rows[name].tolist() for name in Mark._fields), strict=True)
-    marks = (Mark(*own) if said else None for own, said in zip(cells, says_something(rows), strict=True))
+    marks = (
+        Mark(*fields) if said else None for fields, said in zip(cells, says_something(rows), strict=True)
+    )
     return zip(rows.index, rows["ballot"], rows["event"], rows["variable"], marks, strict=True)
 
 
@@ -148,17 +150,20 @@ def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
     for label, ballot, _, _, mark in marks_of(rows):
         by_coder.setdefault(ballot, {}).update({label: mark} if mark else {})
     labels, marks = (
-        [list(own) for own in by_coder.values()],
-        [list(own.values()) for own in by_coder.values()],
+        [list(given) for given in by_coder.values()],
+        [list(given.values()) for given in by_coder.values()],
     )
     if variable.kind == "text":  # wordings always differ, and each is worth keeping
         return list(
-            {code_key(mark.value): label for own in by_coder.values() for label, mark in own.items()}.values()
+            {
+                code_key(mark.value): label for given in by_coder.values() for label, mark in given.items()
+            }.values()
         )
     if variable.has_several:
         # Two mentions of one name are two passages, so only those that overlap are the same.
         spans = [
-            [mark._replace(text="") if mark.start != NO_PASSAGE else mark for mark in own] for own in marks
+            [mark._replace(text="") if mark.start != NO_PASSAGE else mark for mark in given]
+            for given in marks
         ]
         kept = _by_majority(spans, lambda first, second: pair_marks(variable, first, second))
         return [labels[coder][place] for coder, place in kept]
@@ -168,7 +173,7 @@ def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
 
     support = [sum(same(one, other) for other in marks) for one in marks]
     best = int(np.argmax(support))
-    rivals = [number for number, own in zip(support, marks, strict=True) if not same(own, marks[best])]
+    rivals = [number for number, given in zip(support, marks, strict=True) if not same(given, marks[best])]
     return labels[best] if support[best] > max(rivals, default=0) else None
 
 
@@ -186,7 +191,7 @@ def _common_events(rows: pd.DataFrame, variables: Sequence[Variable]) -> dict[in
     """Give the labels of the annotations that stand, each with the new number of its event."""
     by_coder = events_by_coder(rows)
     names = [[(ballot, event) for event in events] for ballot, events in by_coder.items()]
-    events: list[list[Event]] = [list(own.values()) for own in by_coder.values()]
+    events: list[list[Event]] = [list(given.values()) for given in by_coder.values()]
     kept = _by_majority(events, lambda first, second: pair_events(variables, first, second))
     numbers = {names[coder][place]: str(number) for number, (coder, place) in enumerate(kept, 1)}
     pairs = zip(rows.index, zip(rows["ballot"], rows["event"], strict=True), strict=True)

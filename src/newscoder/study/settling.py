@@ -223,7 +223,11 @@ def ticks_of(choice: Variable, source: Variable | None) -> set[str]:
 
 def _groups(answers: Sequence[str], variable: Variable) -> dict[str, int]:
     """An answer that is listed word for word goes to that group, and any other to the first that fits."""
-    patterns = [(code_key(each), place) for place, own in enumerate(variable.groups.values()) for each in own]
+    patterns = [
+        (code_key(each), place)
+        for place, wordings in enumerate(variable.groups.values())
+        for each in wordings
+    ]
     exact = {code_key(group): place for place, group in enumerate(variable.groups)} | dict(patterns)
     found = {"": NOT_CODED}
     for answer in filter(None, answers):
