@@ -1,6 +1,8 @@
 """Qualtrics, Spark, APIs and doccano, as they hand out their data."""
 
+import bz2
 import json
+import lzma
 import subprocess
 import sys
 import zipfile
@@ -160,6 +162,35 @@ print(len(newscoder.read(sys.argv[1])))"""
 )
 def test_months_are_read_in_any_language(text):
     assert iso_date(text) == "2021-03-04"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2021-06-08 00:00:00+02", "20210608T101500Z", "20210608T1015-0330", "2021-06-08T10", "2021-06-08Z"),
+        *("2021-159", "2021159", "2021-W23-2", "2021W232T10:15", "2021-06-08t10:15:00,5z", "+002021-06-08"),
+        *("2021-06-08T23:59:59.123456789+05:45", "2021-06-08T10:15+02:00[Europe/Zurich]", "2021-06-08/P1D"),
+    ],
+)
+def test_every_form_of_iso_8601_is_read(text):
+    assert iso_date(text) == "2021-06-08"
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("xz", lzma), ("bz2", bz2)])
+def test_other_compressions_are_read_like_gzip(tmp_path, suffix, module):
+    packed = module.compress("id\ttext\n1\tFähre\n".encode())
+    (path := tmp_path / f"a.tsv.{suffix}").write_bytes(packed)
+    assert newscoder.read(path)["text"].tolist() == ["Fähre"]
+    for broken in (packed[:-9], b"not packed"):
+        path.write_bytes(broken)
+        with pytest.raises(newscoder.NewscoderError, match="cut off or damaged"):
+            newscoder.read(path)
+
+
+@pytest.mark.parametrize("ending", ["… [+2140 chars]", "... [2140 chars]", "…"])
+def test_texts_that_a_service_cut_short_are_reported(ending):
+    with pytest.warns(newscoder.NewscoderWarning, match="3 texts that the service cut short"):
+        newscoder.read(pd.DataFrame({"text": [f"Text {n} goes{ending}" for n in range(3)]}))
 
 
 def test_one_name_for_two_months_is_told_apart_or_left_unread():

@@ -136,6 +136,21 @@ def test_recal_with_four_columns_is_refused_and_the_advice_works(tmp_path):
     assert (found["variable 1"]["alpha"], found["variable 2"]["alpha"]) == pytest.approx((1, 0.125))
 
 
+def test_exports_are_known_with_a_title_a_total_or_worded_headers(sheets):
+    assert cells(sheets({"a.csv": "Wave 1\n\n1,1\n0,1\n1,1"}), "id", "variable 1")[2:4] == [
+        ["2", "0"],
+        ["2", "1"],
+    ]
+    assert cells(sheets({"b.csv": "Record ID,riot\n7--1,1\n7--2,0"}), "id", "coder") == [
+        ["7", "1"],
+        ["7", "2"],
+    ]
+    assert cells(sheets({"c.csv": "Annotation Id,Annotator,ID,riot\n1,4,9,0"}), "id", "coder") == [["9", "4"]]
+    assert cells(sheets({"d.csv": "Document name,Code,Segment\nx,riot,.\nTotal,,1"}), "id", "riot") == [
+        ["x", "1"]
+    ]
+
+
 def test_ids_without_a_header_are_no_coder(sheets):
     with pytest.raises(NewscoderError, match=r"no header\. Add a first row"):
         sheets({"a.csv": "11,0,0\n12,1,1\n13,1,0\n14,0,0"})

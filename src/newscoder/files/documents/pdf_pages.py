@@ -115,7 +115,7 @@ def _furniture(
                 on_page.update(_marks(line, number))
         votes.update(on_page)
     needed = max(2, len(pages) / 3)  # left and right pages may have different heads
-    furniture = set()
+    furniture, fixed = set(), _fixed_places(pages, openings)
     for number, page in enumerate(pages):
         downward = _downward(page)
         for inward in (downward, downward[::-1]):
@@ -126,7 +126,7 @@ def _furniture(
                 repeats = any(votes[mark] >= needed for mark in marks if apart or not isinstance(mark, int))
                 if openings[number] and inward is downward and not PAGE_NUMBER.fullmatch(line.text):
                     # An article's headline can also head its other pages, or open a copy of it.
-                    repeats = repeats and not _stands_out(line, size) and _is_fixed(line, pages, openings)
+                    repeats = repeats and not _stands_out(line, size) and _place(line) in fixed
                 numbered = PAGE_NUMBER.fullmatch(line.text) and (apart or not line.text.isdigit())
                 outer = line.from_edge < _OUTER_MARGIN
                 small = outer and apart and line.size < _SMALL * size
@@ -139,14 +139,17 @@ def _furniture(
     return furniture
 
 
-def _is_fixed(line: Line, pages: Sequence[Page], openings: Sequence[bool]) -> bool:
-    """Does it stand at this height on a page that opens no article, or on all of several that do?"""
-    words = _WORD.findall(line.text)
-    found = {True: list[bool](), False: list[bool]()}
+def _fixed_places(pages: Sequence[Page], openings: Sequence[bool]) -> set[Hashable]:
+    """Give the places of lines on a page that opens no article, or on all of several that do."""
+    fixed, on_openings = set[Hashable](), Counter[Hashable]()
     for page, opens in zip(pages, openings, strict=True):
-        level = (other for other in page if abs(other.depth - line.depth) < 3)
-        found[opens].append(any(_WORD.findall(other.text) == words for other in level))
-    return any(found[False]) or (len(found[True]) > 1 and all(found[True]))
+        near = {_place(line, shift) for line in page if line.from_edge < _MARGIN for shift in range(-2, 3)}
+        (on_openings if opens else fixed).update(near)
+    return fixed | {place for place, times in on_openings.items() if times == sum(openings) > 1}
+
+
+def _place(line: Line, shift: int = 0) -> Hashable:
+    return tuple(_WORD.findall(line.text)), round(line.depth) + shift
 
 
 def _repeated_headlines(

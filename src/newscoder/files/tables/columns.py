@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -91,6 +92,11 @@ def with_roles(name: str, frame: pd.DataFrame, options: ReadOptions) -> pd.DataF
     return result
 
 
+def tool_column(name: str, columns: Collection[str]) -> str | None:
+    """Find a column of another program, also where someone has made "Record ID" of record_id."""
+    return find_column(name, columns) or find_column(name.replace("_", " "), columns)
+
+
 def headline_column(frame: pd.DataFrame) -> str | None:
     """Find headlines under another name than "title". A coded variable can have such a name too."""
     named = (find_column(name, frame.columns) for name in _HEADLINES.split() if "title" not in frame)
@@ -106,6 +112,9 @@ def tidied(frame: pd.DataFrame) -> pd.DataFrame:
     for column in frame.columns:
         if column in RESERVED_COLUMNS and column != "text":
             frame[column] = pd.Series([cell.strip() for cell in frame[column].tolist()], frame.index, object)
+        if column == "source":  # findings are grouped by it
+            names = {cell: " ".join(normalize("NFC", cell).split()) for cell in frame[column].unique()}
+            frame[column] = frame[column].map(names).astype(object)
         if _FRACTIONS.fullmatch(column) and not _PLAIN_NUMBERS.fullmatch("".join(frame[column].tolist())):
             frame[column] = frame[column].map(_with_decimal_point).astype(object)
     return frame

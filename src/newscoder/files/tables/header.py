@@ -61,9 +61,12 @@ def grid_batches(name: str, rows: Iterable[Row], options: ReadOptions) -> Iterat
     chunks = in_chunks(row for row in rows if is_filled(row[1]))
     if not (first := next(chunks, None)):
         return
-    if recal.lacks_header(first):
-        first = recal.with_header(name, [*first, *chain.from_iterable(chunks)], options)
     position = find_header([cells for _, cells in first], options)
+    if recal.lacks_header(first[position:]):
+        first, position = (
+            recal.with_header(name, [*first[position:], *chain.from_iterable(chunks)], options),
+            0,
+        )
     number, header = first[position]
     if position and (grouped := _with_groups(first[position - 1][1], header)):
         header = grouped

@@ -7,6 +7,7 @@ from typing import Any
 
 from newscoder.core.sheet import SPANS, ColumnNotes
 from newscoder.files.tables.batch import Batch, cell_text
+from newscoder.files.tables.columns import tool_column
 from newscoder.files.tables.installations import TASK_NUMBERS
 
 _BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
@@ -70,8 +71,10 @@ def _cell(value: Mapping[str, Any]) -> str:
 
 def adapt(batch: Batch) -> Batch:
     """Read a flat export: `annotator` is the coder, and some answers are JSON inside a cell."""
-    if not {"annotator", "annotation_id"} <= set(batch.frame.columns):
+    found = {tool_column(name, batch.frame.columns): name for name in ("annotator", *_BOOKKEEPING)}
+    if not {"annotator", "annotation_id"} <= set(found.values()):
         return batch
+    batch = Batch(batch.frame.rename(columns=found), batch.notes)
     frame = (
         batch.frame.copy() if "coder" in batch.frame else batch.frame.rename(columns={"annotator": "coder"})
     )

@@ -46,8 +46,9 @@ def as_items(sheet: Sheet, id_column: str | None, coder_column: str | None) -> S
     rows: dict[tuple[str, str], tuple[int, set[str]]] = {}
     coders = frame[coder] if coder else [""] * len(frame)
     for number, item, person, name in zip(frame.index, frame[document], coders, names, strict=True):
-        rows.setdefault((item, person), (number, set()))[1].add(name)
-    codes = list(filter(None, names.unique()))
+        if item and name:
+            rows.setdefault((item, person), (number, set()))[1].add(name)
+    codes = [name for name in names.unique() if any(name in given for _, given in rows.values())]
     cells = [[*key, *("1" if name in given else "0" for name in codes)] for key, (_, given) in rows.items()]
     who = coder if coder and coder_column else "coder"
     table = pd.DataFrame(cells, [number for number, _ in rows.values()], ["id", who, *codes], object)

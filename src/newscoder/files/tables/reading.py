@@ -110,8 +110,8 @@ def _named(source: TableSource, options: ReadOptions) -> Iterator[Batch]:
             headlines = headlines if position else columns.headline_column(frame)
             if headlines in frame and "title" not in frame:
                 frame["title"] = frame[headlines]
-            if "source" not in frame and (outlet := next((x for x in columns.OUTLETS if x in frame), None)):
-                frame["source"] = frame[outlet]
+            for outlet in filter(None, (columns.tool_column(x, frame.columns) for x in columns.OUTLETS)):
+                frame["source"] = frame.get("source", frame[outlet])
             yield Batch(columns.tidied(frame), batch.notes)
 
 

@@ -3,11 +3,12 @@
 import re
 
 from newscoder.core.coding import FINAL
-from newscoder.core.sheet import ColumnNotes
+from newscoder.core.sheet import ColumnNotes, find_column
 from newscoder.files.tables.batch import Batch
+from newscoder.files.tables.columns import tool_column
 
-_FORM_STATUS = re.compile(r"\w+_complete|Complete\?.*")
-_SYSTEM = re.compile(rf"{_FORM_STATUS.pattern}|redcap_\w+")
+_FORM_STATUS = re.compile(r"[\w ]+[_ ]complete|complete\?.*", re.IGNORECASE)
+_SYSTEM = re.compile(rf"{_FORM_STATUS.pattern}|redcap[_ ].+", re.IGNORECASE)
 _ENTRY = r"^(.+)--([12])$"
 
 
@@ -15,7 +16,7 @@ def adapt(batch: Batch) -> Batch:
     """Take a batch whose columns have their roles."""
     frame = batch.frame
     has_status = any(map(_FORM_STATUS.fullmatch, frame.columns))
-    record = next((name for name in ("id", "record_id", "Record ID") if name in frame), None)
+    record = find_column("id", frame.columns) or tool_column("record_id", frame.columns)
     if not record or not (has_status or "text" not in frame):
         return batch
     entries = frame[record].str.strip().str.extract(_ENTRY)

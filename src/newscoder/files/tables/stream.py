@@ -19,7 +19,8 @@ MAX_WHOLE_BYTES = 1_000_000_000
 """Of a table in a format that is read whole, once it is unpacked."""
 
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
-_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
+"""gzip and bz2 raise an `OSError` for data that is not theirs."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -42,13 +43,13 @@ def open_bytes(path: Path) -> io.BufferedReader:
 
 def read_bytes(path: Path) -> bytes:
     data = io.BytesIO()
-    try:
-        with open_bytes(path) as file:
+    with open_bytes(path) as file:
+        try:
             while data.write(file.read(2**20)):
                 if data.tell() > MAX_WHOLE_BYTES:
                     raise too_large(path)
-    except _DAMAGE as error:
-        raise NewscoderError(f"{path} is cut off or damaged. Copy or download it again.") from error
+        except _DAMAGE as error:
+            raise NewscoderError(f"{path} is cut off or damaged. Copy or download it again.") from error
     return data.getvalue()
 
 
