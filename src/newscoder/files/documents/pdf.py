@@ -36,6 +36,6 @@ def read(data: bytes, name: str, options: ReadOptions) -> list[Document]:
     if scanned := [number for number, (_, is_scan) in enumerate(found, 1) if is_scan]:
         warn(f"has {count(len(scanned), 'page')} with a picture and no text ({some(scanned)}). {_OCR}")
     pages = [[replace(line, text=text) for line in lines if (text := tidy(line.text))] for lines, _ in found]
-    text = running_text(pages, partial(layouts.opens_item, options=options), layouts.gives_length)
-    articles = layouts.split(text.lines, options, text.headings)
-    return articles or [with_margins(whole_document(name, text.lines), text.margins)]
+    running = running_text(pages, partial(layouts.opens_item, options=options), layouts.gives_length)
+    articles = layouts.split(running.lines, options, running.headings)
+    return articles or [with_margins(whole_document(name, running.lines), running.margins)]

@@ -8,7 +8,7 @@ import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise, takewhile
 from statistics import median
 
@@ -34,6 +34,7 @@ _ID = re.compile(r"[^\W\d][^\d/]{0,70}(?<![\w/.-])[A-Za-z_-]{0,12}\d[\w-]*\d{5}\
 _RULE = re.compile(r"([^\w\s]|_)(?: ?\1){2,}")
 _FIELD = re.compile(r"[【\[]?([^\W\d][^\d:：.,!?]{0,24}?) ?[:：】\]] ?(?!//)(\S.*)")
 _NUMERIC_DATE = re.compile(r"(?<![\d/])\d\d?[/-]\d\d?[/-](?:19|20)\d\d(?!\d)")
+_FULL_STOP = re.compile(r"""[.。]["”’'»«“」)]*$""")
 _SOURCE_LABELS = re.compile(
     r"source|publication|newspaper|outlet|quelle|medium|zeitung|bron|fuente|fonte|källa|kilde|lähde|źródło"
     r"|zdroj|kaynak|источник|издание|джерело|πηγή|来源|來源|媒体|出典|紙名|언론사|매체|المصدر|מקור",
@@ -71,6 +72,7 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
     if not groups:
         return []
     group = max(groups, key=lambda group: (len(_strong_kinds(group)), group[0].kind == DATE, len(group)))
+    group[0] = _without_strays(group, sizes)
     if may_split and (pieces := _pieces(lines, group, sizes)):
         warn(
             f"is in no layout that newscoder knows. It was split into {len(pieces):,} articles by the lines "
@@ -86,7 +88,7 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
 def _recurrences(lines: Sequence[str], headings: Headings, sizes: Sequence[int]) -> list[Recurrence]:
     places = defaultdict(list)
     for at, line in enumerate(lines):
-        if 0 < len(line) < _LONGEST_LINE and not is_contents(line):
+        if 0 < len(line) < _LONGEST_LINE and not (is_contents(line) or _is_wrapped(lines, at)):
             for key in _kinds_of(line):
                 places[key].append(at)
             if line in headings and (not at or headings.get(lines[at - 1]) != headings[line]):
@@ -105,6 +107,13 @@ def _recurrences(lines: Sequence[str], headings: Headings, sizes: Sequence[int])
     return found
 
 
+def _is_wrapped(lines: Sequence[str], at: int) -> bool:
+    """Does a line go on into the next, or from a full one above, as those of a wrapped paragraph do?"""
+    above, below = lines[at - 1] if at else "", "".join(lines[at + 1 : at + 2])
+    goes_on = len(lines[at]) > 55 and below[:1].islower() and "://" not in below
+    return goes_on or (len(above) > 55 and not ends_sentence(above) and ends_sentence(lines[at]))
+
+
 def _without_contents(lines: Sequence[str], places: list[int], listed: int) -> list[int]:
     """The last of the close lines is the first article's, unless it is one more entry of the list."""
     last, entry, later = (len(lines[places[at]]) for at in (listed, listed - 1, -1))
@@ -119,8 +128,9 @@ def _kinds_of(line: str) -> list[tuple[str, str]]:
     if not _is_heading(line):
         return []
     field = _FIELD.fullmatch(line)
-    if re.search(r"\d{4}", line) and (find_date(line) or _NUMERIC_DATE.search(line)):
-        return [(DATE, field[1] if field and len(field[2]) < 35 else "")]
+    if (date := find_date(line)) or _NUMERIC_DATE.search(line):
+        spelling = _shape(line[date.start : date.end]) if date else ""
+        return [(DATE, (field[1] if field and len(field[2]) < 35 else "") + spelling)]
     if _ID.fullmatch(line):
         return [(ID, "")]
     if field:
@@ -147,6 +157,19 @@ def _suggests_articles(group: Sequence[Recurrence]) -> bool:
         agreed = len(_strong_kinds(group)) > 1 or (number > 2 and len(group) > 1)
         return agreed or (number > 2 and first.gap >= 6 * _SHORTEST_TEXT) or number >= 20
     return first.kind != HEADING and first.gap >= 3 * _SHORTEST_TEXT and number >= (5 if group[1:] else 10)
+
+
+def _without_strays(group: Sequence[Recurrence], sizes: Sequence[int]) -> Recurrence:
+    """Leave out the few dates that stand in a text, far from the other lines that recur."""
+    others = [-1, *sorted(at for one in group[1:] for at in one.places), len(sizes) - 1]
+
+    def is_near(at: int) -> bool:
+        after = bisect(others, at)
+        distance = min(sizes[at] - sizes[others[after - 1] + 1], sizes[others[after]] - sizes[at + 1])
+        return distance < 8 * _SHORTEST_TEXT
+
+    near = list(filter(is_near, group[0].places))
+    return replace(group[0], places=near) if len(near) > max(0.8 * len(group[0].places), 2) else group[0]
 
 
 def _pieces(lines: Sequence[str], group: Sequence[Recurrence], sizes: Sequence[int]) -> list[range]:
@@ -239,9 +262,10 @@ def _title(
     filled = [at for at in piece if lines[at] and kinds.get(at) in (None, FORMULA, DATE)]
     middle = filled.index(dated) if dated in filled else 0
     near = [*filled[max(middle - 3, 0) : middle], *filled[middle + 1 : middle + 2], *filled[:1]]
-    plain = [at for at in near if at != dated and lines[at][-1] not in ".。" and len(lines[at]) < 250]
-    # A line that the text goes on from is no title.
-    plain = [at for at in plain if not "".join(lines[at + 1 : at + 2])[:1].islower() or at + 1 == dated]
+    plain = [at for at in near if at != dated and len(lines[at]) < 250 and not _FULL_STOP.search(lines[at])]
+    plain = [at for at in plain if at + 1 == dated or not _is_wrapped(lines, at)]
+    if filled[:1] == plain[-1:] and middle > 4 and len(lines[filled[0]].split()) > 3:
+        return filled[:1]  # the date stands below the text
     return sorted(plain, key=lambda at: (at not in kinds, at < dated, len(lines[at])))[-1:]
 
 

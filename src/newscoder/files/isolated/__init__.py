@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
@@ -22,7 +23,9 @@ T = TypeVar("T")
 
 MAX_MEMORY = 1_500_000_000
 MAX_STEP_SECONDS = 20
-"""Of CPU time, for one page of a PDF or one worksheet."""
+"""Of CPU time, for one page of a PDF or one worksheet. A large file gets more of both, as it needs more."""
+_MEMORY_PER_BYTE = 40
+_SECONDS_PER_BYTE = 1e-6
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -39,7 +42,8 @@ class _Parser:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(x).resolve()) for x in sys.path if x)},
+            cwd=sys.prefix,  # on Windows, nobody could move a folder that it stayed in
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         # On Windows, the python.exe of a virtual environment only starts the real one.
@@ -53,7 +57,8 @@ class _Parser:
 
     def run(self, function: Callable[..., Iterator[T]], arguments: tuple[Any, ...]) -> list[T]:
         done, results = threading.Event(), list[T]()
-        watch = threading.Thread(target=self._watch, args=[done], daemon=True)
+        size = sum(len(argument) for argument in arguments if isinstance(argument, bytes))
+        watch = threading.Thread(target=self._watch, args=[done, size], daemon=True)
         watch.start()
         try:
             assert self._child.stdin
@@ -83,14 +88,16 @@ class _Parser:
         assert self._child.stdout
         return pickle.load(self._child.stdout)
 
-    def _watch(self, done: threading.Event) -> None:
+    def _watch(self, done: threading.Event, size: int) -> None:
+        most_memory = max(MAX_MEMORY, min(_MEMORY_PER_BYTE * size, psutil.virtual_memory().total // 2))
+        most_seconds = max(MAX_STEP_SECONDS, _SECONDS_PER_BYTE * size)
         step, since = -1, 0.0
         with suppress(psutil.Error):
             while not done.wait(0.05):
                 seconds = sum(self._process.cpu_times()[:2])
                 if step != self._steps:
                     step, since = self._steps, seconds
-                if self._process.memory_info().rss > MAX_MEMORY or seconds - since > MAX_STEP_SECONDS:
+                if self._process.memory_info().rss > most_memory or seconds - since > most_seconds:
                     self._process.kill()
 
     def stop(self) -> None:

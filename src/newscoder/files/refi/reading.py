@@ -37,6 +37,13 @@ class Project:
     codings: list[list[Coding]]
     """For each document."""
 
+    def warn_of_uncoded(self, path: Path) -> None:
+        if uncoded := sum(not codings for codings in self.codings):
+            warn(
+                f"{path} has {count(uncoded, 'text')} without any code, which count as not read. Where none "
+                'of the codes applies, give the text one such as "read".'
+            )
+
 
 def read_codebook(path: Path) -> list[Variable]:
     if not (variables := _variables(_parts(path))[0]):
@@ -99,7 +106,7 @@ def described(description: str) -> tuple[str, dict[str, Any]]:
 
 def _variables(parts: Sequence[Code | Source]) -> tuple[list[Variable], dict[str, tuple[Variable, str]]]:
     given = {coding.code for part in parts if isinstance(part, Source) for coding in part.codings}
-    variables, meanings, uses = [], {}, Counter[str]()
+    variables, meanings, uses = [], dict[str, tuple[Variable, str]](), Counter[str]()
     for code in (part for part in parts if isinstance(part, Code) and part.name):
         uses[code.name.casefold()] += 1
         name = code.name if (number := uses[code.name.casefold()]) == 1 else f"{code.name} {number}"
@@ -132,12 +139,10 @@ def _with_subcodes(
         values[code.guid] = UNSPECIFIED
     codes, multiple = tuple(dict.fromkeys(values.values())), variable.multiple or not is_ours
     positive = described(code.description)[1].get("positive")
-    changes = {
-        "code_labels": labels,
-        "code_definitions": definitions,
-        "positive": positive if len(codes) == 2 else None,
-    }
-    return replace(variable, codes=codes, multiple=multiple, **changes), values
+    variable = replace(
+        variable, codes=codes, multiple=multiple, positive=positive if len(codes) == 2 else None
+    )
+    return replace(variable, code_labels=labels, code_definitions=definitions), values
 
 
 def _below(code: Code, above: str = "") -> Iterator[tuple[str, Code]]:

@@ -43,6 +43,6 @@ def _spans(file: Path, lines: list[str]) -> Iterator[Span]:
             raise NewscoderError(
                 f"{file}, line {number}, is no span with a start and an end. Correct it."
             ) from error
-    for name, parts in spans.items():
+    for name, pieces in spans.items():
         numbers = [str(number) for number, members in enumerate(events, 1) if name in members]
-        yield from (replace(span, event=event) for event in numbers or [""] for span in parts)
+        yield from (replace(span, event=event) for event in numbers or [""] for span in pieces)

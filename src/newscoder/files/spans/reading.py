@@ -96,6 +96,7 @@ def _of_project(path: Path) -> list[MarkedText]:
             span = Span(variable.name, coding.start, coding.end, coding.name, "", event, value, variable)
             by_coder.setdefault(coding.coder, []).append(span)
         texts += [MarkedText(number, document.id, document.text, *work) for work in by_coder.items()]
+    project.warn_of_uncoded(path)
     # A selection's name helps to find the counting, but people can change it, so it is no quotation.
     texts = in_code_points(texts, Counting(utf16=False), is_loose=True)
     return [replace(one, spans=[replace(span, words="") for span in one.spans]) for one in texts]

@@ -11,6 +11,7 @@ import pandas as pd
 
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
+from newscoder.core.run import warn
 from newscoder.core.sheet import SPANS, Sheet
 from newscoder.files.spans.offsets import Counting, MarkedText, Span, in_code_points
 from newscoder.files.tables import prodigy, read_sheet
@@ -45,6 +46,11 @@ def marked_texts(path: Path, options: ReadOptions) -> list[MarkedText] | None:
                 f"{path}, record {number}: a span lacks its start, end or label. Export the file again."
             ) from error
         texts.append(MarkedText(number, row.get("id", ""), row["text"], row.get("coder", ""), spans))
+    if "Comments" in frame and 2 * (unmarked := sum(not one.spans for one in texts)) > len(texts):
+        warn(
+            f"{path} has no span in {unmarked:,} of its {len(texts):,} texts, which count as read. If nobody "
+            "has read them yet, export only the approved documents from doccano."
+        )
     if _has_one_numbered_coder(sheet):
         texts = [replace(one, coder="") for one in texts]
     # Prodigy and Argilla convert to Python's offsets. The others keep those of the browser.

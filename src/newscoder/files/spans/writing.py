@@ -77,7 +77,9 @@ def _source(
     selections = [
         Selection(
             variables[row["variable"]],
-            *(row.get(column, "") for column in ("value", "event", "coder")),
+            row.get("value", ""),
+            row.get("event", ""),
+            row.get("coder", ""),
             moved(row.get("start", "")),
             moved(row.get("end", "")),
         )

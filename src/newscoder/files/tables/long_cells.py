@@ -19,7 +19,7 @@ _SURELY_FITS = LONGEST_CELL // 4
 
 def pieces(text: str, encoding: str = EXCEL) -> list[str]:
     """Each later piece starts with the space before its first word, as SPSS drops spaces at a cell's end."""
-    found, most, start = [], LONGEST_CELL * len(" ".encode(encoding)), 0
+    found, most, start = list[str](), LONGEST_CELL * len(" ".encode(encoding)), 0
     while True:
         ahead = text[start : start + LONGEST_CELL].encode(encoding, "replace")
         end = start + len(ahead[:most].decode(encoding, "ignore"))

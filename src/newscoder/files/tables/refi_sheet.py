@@ -6,9 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from newscoder.core.document import RESERVED_COLUMNS
-from newscoder.core.errors import count
 from newscoder.core.options import ReadOptions
-from newscoder.core.run import remark
 from newscoder.core.sheet import SPANS, ColumnNotes, column_key
 from newscoder.core.variable import Variable
 from newscoder.files.refi import read_project
@@ -34,11 +32,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Batch]:
                     row[column], notes[column] = cell if given else "", note
             numbers.append(number)
             rows.append(row)
-    if uncoded := sum(not codings for codings in project.codings):
-        remark(
-            f"{path} has {count(uncoded, 'text')} without any code, which count as not read. Where none "
-            'of the codes applies, give the text one such as "read".'
-        )
+    project.warn_of_uncoded(path)
     frame = pd.DataFrame(rows, index=numbers, dtype=object).fillna("")
     for start in range(0, len(frame), BATCH_ROWS):
         yield Batch(frame.iloc[start : start + BATCH_ROWS].copy(), notes)

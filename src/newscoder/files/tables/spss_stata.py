@@ -92,7 +92,8 @@ def _notes(
     name: str, cells: pd.Series, meta: pyreadstat.metadata_container, full_name: str | None
 ) -> ColumnNotes:
     missing = [cell_text(value) for value in meta.missing_user_values.get(name, ())]  # Stata's .a to .z
-    for span in meta.missing_ranges.get(name, ()):
+    spans: Sequence[Any] = meta.missing_ranges.get(name, ())
+    for span in spans:
         if span["lo"] == span["hi"]:
             missing.append(cell_text(span["lo"]))
         else:
