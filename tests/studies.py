@@ -12,8 +12,9 @@ import pandas as pd
 import uvicorn
 
 from newscoder.files.codebook import parse_codebook
-from newscoder.project import answers, codebooks, jobs, links, people, queue, rounds, texts, uploads
+from newscoder.project import answers, cells, codebooks, jobs, links, people, queue, rounds, texts, uploads
 from newscoder.project.project import Project
+from newscoder.study.store.database import now
 from newscoder.web.workbench.access import Site
 from newscoder.web.workbench.app import make_app
 
@@ -35,6 +36,22 @@ codes = { march = "march", strike = "strike", sit = "sit-in" }
 [variables.topic]
 label = "Main topic"
 codes = ["health", "politics", "work", "crime", "community"]
+"""
+
+MARKED_CODEBOOK = """
+[variables.speaker]
+kind = "passage"
+
+[variables.blamed]
+kind = "text"
+
+[variables.size]
+kind = "number"
+per = "event"
+
+[variables.form]
+per = "event"
+codes = ["march", "strike"]
 """
 
 
@@ -59,6 +76,15 @@ def make_round(project, size=10, overlap=0, coders=(ANNA, BEN), purpose="pilot",
 def change(project, number, item, **fields):
     version = codebooks.latest_version(project)
     return answers.Change(uid=secrets.token_hex(8), round=number, item=item, version=version, **fields)
+
+
+def mark(project, number, item, who, given):
+    """Have a person finish an item with these cells, by event and variable."""
+    version = codebooks.latest_version(project)
+    queue.assign(project, number, who, [item], "done")
+    work = answers.assignment(project, number, item, who)["id"]
+    cells.write(project, work, given, version)
+    project.run("UPDATE assignments SET changed = ?, read_version = ? WHERE id = ?", [now(), version, work])
 
 
 def true_codes(project, item):

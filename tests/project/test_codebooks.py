@@ -5,8 +5,7 @@ from studies import ANNA, BEN, change, code, make_round
 
 from newscoder.core.errors import NewscoderError
 from newscoder.core.variable import Variable
-from newscoder.files import study_folder
-from newscoder.project import answers, codebooks, practice, queue, revisions, rounds, settling
+from newscoder.project import answers, codebooks, exchange, practice, queue, revisions, rounds, settling
 
 
 def edit(project, name, **fields):
@@ -34,7 +33,7 @@ def test_items_sent_back_come_first_and_ask_one_question(project):
     assert revisions.send_back(project, "topic", ["work"]) == len(about_work) > 1
     assert revisions.unreviewed(project) == []
     rounds.set_closed(project, number, True)
-    assert answers.item(project, number, about_work[0], ANNA)["returned"] == ["topic"]
+    assert answers.item(project, number, about_work[0], ANNA)["returned"] == [(0, "topic")]
     answers.save(project, ANNA, change(project, number, about_work[0], state="done"))
     assert code(project, number, ANNA, coder=lambda *_: {"topic": "work"}) == about_work
     assert not {each.text for each in revisions.affected(project, "topic")} & set(about_work)
@@ -63,13 +62,13 @@ def test_sending_back_takes_a_decision_back(project):
 
 def test_a_deleted_variable_comes_back_with_its_codes(project):
     code(project, make_round(project), ANNA)
-    before, (sheet,) = codebooks.latest(project), study_folder.sheets(project.folder)
+    before, table = codebooks.latest(project), exchange.codes_table(project)
     codebooks.delete(project, "tactics")
-    assert "tactics" not in study_folder.sheets(project.folder)[0].frame
+    assert "tactics" not in exchange.codes_table(project)
     codebooks.restore(project, "tactics")
     revisions.pass_over_harmless(project)
     assert codebooks.latest(project) == before
-    assert study_folder.sheets(project.folder)[0].frame.equals(sheet.frame)
+    assert exchange.codes_table(project).equals(table)
     assert revisions.unreviewed(project) == []
 
 
@@ -101,8 +100,8 @@ def test_practice_shows_settled_codes_after_ones_own_and_counts_nowhere(project)
         practice.solution(project, 1, owner)
     codes = {"protest_event": "0", "topic": "work"}
     answers.save(project, owner, change(project, queue.PRACTICE, 1, codes=codes, state="done"))
-    assert practice.solution(project, 1, owner) == {"protest_event": "1", "tactics": "march", "topic": "work"}
+    assert [each.label for each in practice.solution(project, 1, owner)] == ["yes", "work"]
     assert practice.score(project, owner) == (1, 2)
-    assert set(study_folder.sheets(project.folder)[0].frame["coder"]) == {"Anna", "Ben"}
+    assert set(exchange.codes_table(project)["coder"]) == {"Anna", "Ben"}
     rounds.set_coders(project, number, [owner, ANNA, BEN])
     assert queue.take(project, number, owner) == [2]

@@ -2,15 +2,11 @@
 
 import zipfile
 
-import openpyxl
 import pandas as pd
-import pytest
 from studies import ANNA, BEN, DEMO, ITEMS, change, code, make_round, make_study
 
 import newscoder
-from newscoder.core.errors import NewscoderError
-from newscoder.files import study_folder
-from newscoder.project import answers, exchange, people, queue, rounds, settling
+from newscoder.project import answers, exchange, rounds, settling
 
 ONE = ("-v", "protest_event")
 
@@ -59,56 +55,3 @@ def test_a_decision_counts_in_place_of_the_coders_and_the_export_reads_alike(pro
 def test_a_study_without_codes_says_so(project, cli, tmp_path):
     make_round(project)
     assert "has no codes yet" in cli.error("train", project.folder, "--out", tmp_path / "model")
-
-
-def test_an_offline_coders_sheet_goes_back_into_its_round(project, tmp_path):
-    number, path = make_round(project, 6), tmp_path / "anna.xlsx"
-    exchange.take_offline(project, number, ANNA, 3)
-    exchange.write_offline_sheet(project, number, people.person(project, ANNA), path)
-    assert code(project, number, BEN) == [4, 5, 6]
-    book = openpyxl.load_workbook(path)
-    columns = {cell.value: cell.column for cell in book.active[1]}
-    filled = [
-        {"protest_event": "Yes", "tactics": "Strike, march", "topic": "WORK", "comment": "Hard"},
-        {"protest_event": 0.0, "topic": "crime"},
-    ]
-    for row, cells in enumerate(filled, 2):
-        for column, cell in cells.items():
-            book.active.cell(row, columns[column], cell)
-    book.save(path)
-    for _ in range(2):
-        exchange.bring_in(project, exchange.read_filled(project, path, ""))
-    first = answers.item(project, number, 1, ANNA)
-    assert first["codes"] == {"protest_event": "1", "tactics": "march; strike", "topic": "work"}
-    assert first["comment"] == "Hard"
-    assert queue.states(project, number, ANNA) == {"done": 2, "offline": 1}
-    assert (
-        project.value("SELECT count(*) FROM codings JOIN work ON work.id = assignment_id AND coder = 'Anna'")
-        == 5
-    )
-    assert len(rounds.listed(project)) == 1
-
-
-def test_a_sheet_from_elsewhere_makes_a_round_and_brings_its_coders(project, tmp_path):
-    ITEMS[:8].assign(coder=["Cem", "anna"] * 4).to_csv(path := tmp_path / "old.csv", sep=";", index=False)
-    sheet = exchange.read_filled(project, path, "")
-    assert exchange.newcomers(project, sheet) == ["Cem"]
-    exchange.bring_in(project, sheet)
-    (stored,) = study_folder.sheets(project.folder, ["sheet"])
-    assert stored.frame["topic"].tolist() == ITEMS["topic"][:8].tolist()
-    assert stored.frame["coder"].tolist() == ["Cem", "Anna"] * 4
-
-
-@pytest.mark.parametrize(
-    ("content", "coder", "message"),
-    [
-        ("id,topic\nn001,work\nn002,sprot", "Anna", 'item "n002": "topic" has no code "sprot"'),
-        ("id,topic\nn001,work\nx9,work", "Anna", "no text for 1 id of sheet.csv: x9"),
-        ("id,topic\nn001,work", "", "names no coder"),
-        ("id,topic\nn001,\nn002,", "Anna", "no codes"),
-    ],
-)
-def test_a_sheet_that_does_not_fit_is_refused_whole(project, tmp_path, content, coder, message):
-    (path := tmp_path / "sheet.csv").write_text(content)
-    with pytest.raises(NewscoderError, match=message):
-        exchange.read_filled(project, path, coder)

@@ -68,7 +68,7 @@ def test_its_history_links_and_open_work_go_on(folder, tmp_path):
         assert revisions.unreviewed(project) == []
         assert settling.case(project, 1, 2).decisions == {"tone": "-1"}
         assert queue.states(project, 2, BEN) == {"offline": 2}
-        assert answers.item(project, 1, 3, ANNA)["returned"] == ["topic"]
+        assert answers.item(project, 1, 3, ANNA)["returned"] == [(0, "topic")]
         assert code(project, 1, ANNA, coder=lambda *_: {"topic": "crime"}) == [3, 4, 5, 6]
         codebooks.restore(project, "gone")
         assert answers.item(project, 1, 1, ANNA)["codes"] == {

@@ -24,15 +24,15 @@ from newscoder.project import (
     analysis,
     answers,
     codebooks,
+    earlier_results,
     exchange,
+    reliability,
     removals,
-    results,
     rounds,
     settling,
     texts,
 )
 from newscoder.project.executor import Executor
-from newscoder.project.freshness import basis
 from newscoder.project.project import Project
 
 CODEBOOK = """format = 1
@@ -99,7 +99,8 @@ def read_study(folder):
                 name: pd.read_csv(packed.open(name), dtype=str).fillna("").to_dict("list")
                 for name in ("codes.csv", "validation.csv", "history.csv", "texts.csv")
             }
-        known = results.reliability(project, basis(project))
+        earlier_results.carry_over(project)
+        known = reliability.of_model(project)
         return tables | {
             "codebooks": {
                 str(row["version"]): codebooks.text_at(project, row["version"])

@@ -3,9 +3,11 @@
 Answers point to the identities of variables and codes, so they follow when those are renamed or renumbered.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from newscoder.core.codebook import Codebook, merged
 from newscoder.core.document import COMMENT, RESERVED_COLUMNS
@@ -13,7 +15,7 @@ from newscoder.core.eligibility import condition_of, parent_of
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.sheet import column_key, find_column
 from newscoder.core.variable import Variable
-from newscoder.files.codebook import codebook_text
+from newscoder.files.codebook import codebook_text, read_codebook
 from newscoder.project import removals
 from newscoder.project.project import Project
 from newscoder.study.identities import matched_codes
@@ -23,6 +25,8 @@ from newscoder.study.store.reading import parsed
 
 MAX_VARIABLES, MAX_CODES = 500, 1000
 """Beyond these, the coding screen is too slow to use."""
+
+_MAX_BYTES = 5 * 10**6
 
 
 def latest_version(project: Project) -> int:
@@ -108,6 +112,16 @@ def check_size(variables: int, codes: int = 0) -> None:
             f"A variable has room for {MAX_CODES:,} codes, and this has {codes:,}. "
             "Make it a place or free text."
         )
+
+
+def read_file(path: Path) -> Codebook:
+    """A file that is far too long for a study is refused before its conditions are checked."""
+    if path.suffix.lower() != ".qdpx" and path.stat().st_size > _MAX_BYTES:
+        raise NewscoderError(
+            f"{path.name} has over {_MAX_BYTES // 10**6} MB, which is too much for a codebook."
+        )
+    check_size(len(set(re.findall(rb"(?m)^\[variables\.([\w-]+)\]", path.read_bytes()[:_MAX_BYTES]))))
+    return read_codebook(path)
 
 
 def save(project: Project, book: Codebook, note: str) -> None:

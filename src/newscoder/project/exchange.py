@@ -1,36 +1,48 @@
-"""The study as plain files, and sheets for and from those who code offline."""
+"""The study as plain files, and sheets for those who code offline."""
 
 import zipfile
-from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 import newscoder
-from newscoder.core.coding import FINAL
-from newscoder.core.document import COMMENT, id_key
-from newscoder.core.errors import NewscoderError, count, some
-from newscoder.core.options import ReadOptions
-from newscoder.core.run import warn
-from newscoder.core.variable import code_key
-from newscoder.dataset.codings import read_codings
-from newscoder.files import study_folder
+from newscoder.core.codebook import for_analysis
+from newscoder.core.draw import RANDOM_PURPOSES
+from newscoder.core.errors import NewscoderError
 from newscoder.files.coding_sheet import coding_sheet, write_coding_sheet
-from newscoder.files.tables import read_sheet, write_table
-from newscoder.project import answers, cells, codebooks, people, questions, queue, rounds, texts
-from newscoder.project.database import now
+from newscoder.files.spans import write_spans
+from newscoder.files.tables import write_table
+from newscoder.project import (
+    codebooks,
+    memos,
+    people,
+    questions,
+    queue,
+    report_links,
+    texts,
+)
+from newscoder.project.filled_sheets import VERSION_COLUMN
 from newscoder.project.project import Project
+from newscoder.sheets.export import codes_sheet, marks_tables
+from newscoder.study.ballots import Ballots
+from newscoder.study.marks import says_something, settle_marks
+from newscoder.study.records import NO_PASSAGE, READ, Records, stacked
+from newscoder.study.settling import settle
 from newscoder.study.store.cells import decode, spelled
 
-_VERSION = "sample_codebook"
-"""The column in which a sheet notes the version of the codebook that came with it."""
+
+def codes_table(project: Project) -> pd.DataFrame:
+    records = project.records(with_texts=True)
+    return codes_sheet(records, _exported(records))
 
 
-def codes_table(project: Project, purposes: Collection[str] = study_folder.ALL_PURPOSES) -> pd.DataFrame:
-    frames = [sheet.frame for sheet in study_folder.sheets(project.folder, purposes)]
-    return pd.concat(frames, ignore_index=True).fillna("") if frames else pd.DataFrame({"id": []})
+def _exported(records: Records) -> np.ndarray:
+    """A random sample is given whole, with the items that nobody has coded yet, once anybody has begun."""
+    is_read, numbers = (records.readings["state"] == READ).to_numpy(), records.readings["round"].to_numpy()
+    is_random = records.in_rounds(lambda each: each.purpose in RANDOM_PURPOSES)
+    return np.asarray(is_read | (is_random & np.isin(numbers, numbers[is_read])))
 
 
 def history_table(project: Project) -> pd.DataFrame:
@@ -66,11 +78,17 @@ def history_table(project: Project) -> pd.DataFrame:
 
 def export(project: Project, path: Path) -> None:
     """Write a ZIP file of tables and the codebook, which the commands read as they are."""
+    records = project.records(with_texts=True)
+    held_out = records.in_rounds(lambda each: each.purpose == "validation")
     tables = {
-        "codes.csv": codes_table(project, study_folder.NOT_VALIDATION),
-        "validation.csv": codes_table(project, study_folder.VALIDATION),
         "history.csv": history_table(project),
+        "memos.csv": memos.table(project),
+        "links.csv": report_links.table(project),
     }
+    for codes, marks, among in (("codes", "marks", ~held_out), ("validation", "validation-marks", held_out)):
+        tables[f"{codes}.csv"] = codes_sheet(records, among & _exported(records))
+        for number, table in enumerate(marks_tables(records, among), 1):
+            tables[f"{marks}.csv" if number == 1 else f"{marks}-{number}.csv"] = table
     with (
         TemporaryDirectory() as scratch,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,
@@ -85,6 +103,27 @@ def export(project: Project, path: Path) -> None:
         file.writestr("codebook.toml", codebooks.text_at(project, codebooks.latest_version(project)))
         for version, toml in project.all("SELECT version, toml FROM codebooks"):
             file.writestr(f"codebook-versions/{version}.toml", toml)
+
+
+def write_for_doccano(project: Project, path: Path) -> None:
+    """doccano has no place for several coders, so it gets the settled passages."""
+    records = project.records(with_texts=True)
+    categories = for_analysis([variable for variable in records.variables if not variable.is_marked])
+    found = settle_marks(records, settled=settle(records, categories))
+    read = {*found.read.index[found.read.any(axis=1)], *found.marks["id"]}
+    documents = [document for document in records.documents if document.id in read]
+    write_spans(path, documents, found.marks, records.variables)
+
+
+def write_for_refi(project: Project, path: Path) -> None:
+    """Write each coder's codes and passages, for MAXQDA, NVivo or ATLAS.ti."""
+    records = project.records(with_texts=True)
+    ballots = Ballots.of(records)
+    rows = stacked([ballots.answers(variable.name) for variable in records.variables]).astype(object)
+    readings = records.readings.iloc[rows["reading"].astype(int)]
+    spans = {name: rows[name].mask(rows[name] == NO_PASSAGE, "") for name in ("start", "end")}
+    marks = rows.assign(id=readings["id"].to_numpy(), coder=readings["coder"].to_numpy(), **spans)
+    write_spans(path, records.documents, marks[says_something(rows)], records.variables)
 
 
 def take_offline(project: Project, number: int, who: int, size: int) -> None:
@@ -105,125 +144,6 @@ def write_offline_sheet(project: Project, number: int, who: people.Person, path:
     )
     book = codebooks.latest(project)
     variables = [codebooks.find(book, question.name) for question in questions.of_round(project, number)]
-    extra = {"coder": who.name, _VERSION: codebooks.latest_version(project)}
+    extra = {"coder": who.name, VERSION_COLUMN: codebooks.latest_version(project)}
     frame = coding_sheet([texts.document(project, text) for text in held], variables, extra)
     write_coding_sheet(path, frame, variables, book.notes)
-
-
-@dataclass(frozen=True)
-class FilledSheet:
-    name: str
-    rows: pd.DataFrame
-    codes: dict[tuple[str, int], dict[str, str]]
-    """By coder and text, then by variable, with the comment among them."""
-    version: int
-
-
-def read_filled(project: Project, path: Path, coder: str) -> FilledSheet:
-    """Read a sheet, and refuse all of it if any of it does not fit. `coder` is for rows that name none."""
-    version, rows = codebooks.latest_version(project), read_sheet(path, ReadOptions()).frame
-    if not codebooks.latest(project).variables:
-        raise NewscoderError("The codebook has no variables yet, so the sheet's columns mean nothing.")
-    if _VERSION in rows and (noted := max(map(code_key, rows[_VERSION]))).isdecimal():
-        version = min(max(int(noted), 1), version)
-    asked = {question.name: question for question in questions.of_round(project, None, version)}
-    codings = read_codings(path, codebooks.at(project, version))
-    if any(each.is_machine for each in codings):
-        warn(f"{path.name} has a machine's codes too. They were left out.")
-    ids = {item: _text_id(project, item) for item in {each.item for each in codings if not each.is_machine}}
-    if unknown := sorted(item for item, text in ids.items() if text is None):
-        raise NewscoderError(
-            f"The study has no text for {count(len(unknown), 'id')} of {path.name}: {some(unknown)}. "
-            "Add the texts first, or correct the ids."
-        )
-    codes: dict[tuple[str, int], dict[str, str]] = {}
-    for each in (each for each in codings if not each.is_machine):
-        if not (name := coder if each.coder == str(path) else each.coder):
-            raise NewscoderError(
-                f'{path.name} names no coder for "{each.item}". Choose whose codes these are.'
-            )
-        code = each.code
-        if question := asked.get(each.variable):
-            code = question.spell(question.ticked(code))
-            try:
-                questions.check([question], {question.name: code})
-            except NewscoderError as error:
-                raise NewscoderError(f'{path.name}, item "{each.item}": {error.cause}') from error
-        codes.setdefault((name, ids[each.item]), {})[each.variable] = code
-    if not codes:
-        raise NewscoderError(f"{path.name} has no codes for the codebook's variables.")
-    return FilledSheet(path.name, rows, codes, version)
-
-
-def _text_id(project: Project, item: str) -> int:
-    return project.value("SELECT id FROM texts WHERE key = ?", [id_key(item)])
-
-
-def _known_people(project: Project) -> dict[str, int]:
-    return {code_key(person.name): person.id for person in people.team(project)} | {FINAL: people.SETTLER}
-
-
-def newcomers(project: Project, sheet: FilledSheet) -> list[str]:
-    known = _known_people(project)
-    return list({code_key(name): name for name, _ in sheet.codes if code_key(name) not in known}.values())
-
-
-def replaced_answers(project: Project, sheet: FilledSheet) -> int:
-    known, found = _known_people(project), 0
-    for (name, text), codes in sheet.codes.items():
-        query = "SELECT id FROM work WHERE text_id = ? AND person_id = ?"
-        for assignment in project.column(query, [text, known.get(code_key(name))]):
-            old = cells.codes_of(project, assignment, sheet.version)
-            found += sum(codes.get(variable, code) != code for variable, code in old.items())
-    return found
-
-
-def bring_in(project: Project, sheet: FilledSheet) -> None:
-    """Put each row into the round that has its item. Items of no round make a new, closed one."""
-    with project.transaction():
-        for name in newcomers(project, sheet):
-            people.add(project, name)
-        known = _known_people(project)
-        places = {key: _round_of(project, key[1], known[code_key(key[0])]) for key in sheet.codes}
-        own = _round_for(project, sheet) if None in places.values() else 0
-        for (name, text), row in sheet.codes.items():
-            who, number = known[code_key(name)], places[name, text] or own
-            codes = {variable: code for variable, code in row.items() if variable != COMMENT}
-            queue.assign(project, number, who, [text], "offline")
-            work = answers.assignment(project, number, text, who)
-            cells.write(project, work["id"], cells.of_codes(project, codes, sheet.version), sheet.version)
-            # A row with gaps is finished too: a blank in a sheet means that it was not coded.
-            project.run(
-                "UPDATE assignments SET state = ?, comment = coalesce(?, comment), changed = ? WHERE id = ?",
-                [
-                    "done" if cells.codes_of(project, work["id"]) else "skipped",
-                    row.get(COMMENT),
-                    now(),
-                    work["id"],
-                ],
-            )
-            project.run(
-                "UPDATE assignments SET state = 'returned' WHERE id = ? AND returned != '[]'", [work["id"]]
-            )
-
-
-def _round_of(project: Project, text: int, who: int) -> int | None:
-    """Prefer the round in which this person has the item, and most of all for offline work."""
-    return project.value(
-        """SELECT r.id FROM rounds r CROSS JOIN round_items i ON i.round_id = r.id AND i.text_id = :text
-           LEFT JOIN assignments a ON a.round_id = r.id AND a.text_id = :text AND a.person_id = :who
-           WHERE r.removal_id IS NULL ORDER BY a.state = 'offline' DESC, r.id DESC LIMIT 1""",
-        {"text": text, "who": who},
-    )
-
-
-def _round_for(project: Project, sheet: FilledSheet) -> int:
-    """A sheet that `sample` drew keeps its purpose, its draw and its blank rows."""
-    rows = sheet.rows[[_text_id(project, item) is not None for item in sheet.rows["id"]]]
-    purposes = set(map(code_key, rows.get("sample_purpose", ())))
-    purpose = purposes.pop() if len(purposes) == 1 and purposes < set(study_folder.ALL_PURPOSES) else "sheet"
-    variables = dict.fromkeys(name for row in sheet.codes.values() for name in row if name != COMMENT)
-    plan = rounds.Plan(purpose=purpose, size=len(rows), coders=(), name=sheet.name, variables=list(variables))
-    number = rounds.create(project, plan, rows)
-    rounds.set_closed(project, number, True)
-    return number

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from newscoder.core.eligibility import parent_of
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.variable import Variable
 from newscoder.project import cells, codebooks, questions
@@ -173,6 +174,12 @@ def send_back(
             if not each.is_decision:
                 _ask_again(project, variable, each, stand_in)
         project.run("UPDATE meanings SET reviewed = ? WHERE variable = ?", [version, variable.identity])
+        if any(kept[each.assignment] not in (None, each.cells) for each in found):
+            # An answer that was moved may now meet the condition of a question that was never asked.
+            children = [v for v in codebooks.latest(project).variables if parent_of(v, [variable])]
+            project.run_many(
+                "UPDATE meanings SET reviewed = 0 WHERE variable = ?", [(v.identity,) for v in children]
+            )
     return len(chosen)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 import newscoder
 from newscoder.core.document import id_key
-from newscoder.core.draw import PURPOSES, Draw, DrawnRow, outside_of
+from newscoder.core.draw import PURPOSES, Draw, DrawnRow
 from newscoder.core.eligibility import with_parents
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.project import browsing, codebooks, people, queue, revisions
@@ -76,7 +76,7 @@ def draw(project: Project, plan: Plan) -> pd.DataFrame:
     archive = None if plan.purpose == "pilot" else project.coded_archive
     has_codes = project.one("SELECT 1 FROM work JOIN answers ON assignment_id = work.id LIMIT 1")
     waiting = _waiting(project, ["validation"] if plan.purpose == "validation" else PURPOSES)
-    return newscoder.sample(
+    sheet = newscoder.sample(
         archive or project.folder,
         plan.size,
         purpose=plan.purpose if archive else "pilot",
@@ -85,6 +85,13 @@ def draw(project: Project, plan: Plan) -> pd.DataFrame:
         variables=plan.variables,
         by=plan.by,
         seed=project.value("SELECT max(id) FROM rounds"),
+    )
+    rows = list(map(DrawnRow.parse, sheet["sample_draw"]))
+    return sheet[["id"]].assign(
+        weight=pd.to_numeric(sheet["sample_weight"], errors="coerce") if "sample_weight" in sheet else None,
+        number=[row.number for row in rows],
+        passed_over=[row.skipped for row in rows],
+        draw=[row.draw for row in rows],
     )
 
 
@@ -107,7 +114,10 @@ def _waiting(project: Project, purposes: Collection[str]) -> pd.DataFrame:
 
 
 def create(project: Project, plan: Plan, items: pd.DataFrame) -> int:
-    """Start a round on the rows of a sample."""
+    """Start a round on some items.
+
+    Each has an `id` and, if it was drawn, its `draw`, `weight`, `number` and the ids `passed_over` for it.
+    """
     with project.transaction():
         written = codebooks.latest(project).variables
         asked = with_parents((v for v in written if v.name in plan.variables), written)
@@ -137,19 +147,13 @@ def add_items(project: Project, number: int, items: pd.DataFrame, overlap: int =
     size, overlap = len(texts), min(overlap, len(texts))
     last = project.value("SELECT max(position) FROM round_items WHERE round_id = ?", [number]) or 0
     draws, rows = dict[Draw, int](), []
-    for place, (text, cells) in enumerate(zip(texts, items.fillna("").to_dict("records"), strict=True)):
-        row = DrawnRow.parse(cells["sample_draw"]) if cells.get("sample_draw") else None
-        if row and row.draw not in draws:
-            facts = json.dumps(row.draw.to_dict())
-            draws[row.draw] = project.run(
-                "INSERT INTO draws (round_id, facts) VALUES (?, ?)", [number, facts]
-            )
+    for place, (text, item) in enumerate(zip(texts, items.to_dict("records"), strict=True)):
+        if (drawn := item.get("draw")) and drawn not in draws:
+            facts = json.dumps(drawn.to_dict())
+            draws[drawn] = project.run("INSERT INTO draws (round_id, facts) VALUES (?, ?)", [number, facts])
         is_shared = (place + 1) * overlap // size > place * overlap // size
-        weight = float(cells.get("sample_weight") or 0) or None
-        drawn = (
-            (draws[row.draw], weight, row.number, json.dumps(row.skipped)) if row else (None, weight, 0, "[]")
-        )
-        rows.append((number, text, last + place + 1, is_shared, *drawn))
+        chance = item.get("weight"), item.get("number", 0), json.dumps(item.get("passed_over", ()))
+        rows.append((number, text, last + place + 1, is_shared, draws[drawn] if drawn else None, *chance))
     project.run_many("INSERT OR IGNORE INTO round_items VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
 
 
@@ -203,18 +207,6 @@ def stop_waiting(project: Project, number: int, who: int) -> None:
             f"SELECT id FROM assignments WHERE {theirs} AND returned != '[]'", values
         ):
             revisions.keep_returned(project, assignment)
-
-
-def uncovered(project: Project) -> int:
-    """Count the texts that came after the validation samples were drawn. Before the first, there are none."""
-    facts = project.column(
-        """SELECT facts FROM draws JOIN rounds r ON r.id = round_id
-           WHERE purpose = 'validation' AND removal_id IS NULL"""
-    )
-    draws = [Draw.from_dict(json.loads(each)) for each in facts]
-    if not draws or not all(draw.members for draw in draws):
-        return 0
-    return int(outside_of(draws, project.column("SELECT name FROM texts WHERE removal_id IS NULL")).sum())
 
 
 def set_closed(project: Project, number: int, closed: bool) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from newscoder.core.codebook import for_analysis
+from newscoder.core.document import text_hash
 from newscoder.core.errors import NewscoderError
 from newscoder.core.variable import Variable
 from newscoder.project import cells, codebooks, questions, queue
@@ -16,6 +16,7 @@ from newscoder.project.people import OWNER, SETTLER
 from newscoder.project.project import Project
 from newscoder.study.marks import coders_marks, is_eligible, marks_of
 from newscoder.study.pairing import Mark, pair_events, same_answer
+from newscoder.study.records import NO_PASSAGE
 from newscoder.study.settling import Settled, settle
 from newscoder.study.store.cells import StoredMark, spelled
 from newscoder.study.store.database import now
@@ -38,8 +39,15 @@ class Case:
     marks: dict[str, Said] = field(default_factory=dict)
     """The other variables, by coder. One who found nothing has an empty list."""
     decided_marks: Said = field(default_factory=dict)
+    reasons: dict[tuple[str, str], list[Mark]] = field(default_factory=dict)
+    """By coder and category, the passages that justify its codes."""
     disputed: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
+
+    @property
+    def fingerprint(self) -> str:
+        """It differs once anybody's answer or a decision does."""
+        return text_hash(repr(self))
 
     @property
     def coders(self) -> list[str]:
@@ -100,6 +108,9 @@ def _add_codes(found: Sequence[Case], settled: Settled, categories: Sequence[Var
             marks.setdefault(ballot, []).append(StoredMark(value))
         for ballot, given in marks.items():
             codes[ballot][variable.name] = spelled(variable, given) if variable.multiple else given[0].value
+        for _, ballot, _, name, mark in marks_of(answers[answers["start"] != NO_PASSAGE]):
+            reasons = found[ballots.item[ballot]].reasons
+            reasons.setdefault((ballots.coders[ballots.coder[ballot]], name), []).append(mark or Mark())
         places = [
             n for n, each in enumerate(settled.variables) if variable.name == (each.choice_of or each.name)
         ]
@@ -187,7 +198,8 @@ def decide_cells(project: Project, number: int, text: int, decided: cells.Cells)
     """Record decisions as codings by `final`, in place of all earlier ones on the same variables."""
     with project.transaction():
         version, names = codebooks.latest_version(project), {name for _, name in decided}
-        queue.assign(project, number, SETTLER, [text], "done")
+        if any(decided.values()):
+            queue.assign(project, number, SETTLER, [text], "done")
         rows = project.all(
             "SELECT id, round_id FROM work WHERE text_id = ? AND person_id = ?", [text, SETTLER]
         )
@@ -209,14 +221,3 @@ def remarks(project: Project, number: int | None = None, text: int | None = None
            ORDER BY changed DESC""",
         {"round": number, "text": text, "practice": queue.PRACTICE},
     )
-
-
-def double_coded(found: list[Case]) -> pd.DataFrame:
-    """Give a coding sheet of the items that several coded, for `agreement`. Decisions do not count there."""
-    rows = [
-        {"id": entry.name, "coder": coder, **codes}
-        for entry in found
-        if len(entry.codes) > 1
-        for coder, codes in entry.codes.items()
-    ]
-    return pd.DataFrame(rows, dtype=object).fillna("")

@@ -15,14 +15,10 @@ from newscoder.core.errors import NewscoderError
 from newscoder.files.study_folder import DOCUMENTS, as_document
 from newscoder.project.project import Project
 from newscoder.study.identities import text_digest
-from newscoder.study.store.database import now
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE, paragraph_spans
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _CAPTION = 90
-
-
-REVISED = "texts revised"
 
 
 def number_of(project: Project, name: str) -> int:
@@ -166,7 +162,6 @@ def rename_outlet(project: Project, old: str, new: str) -> None:
             raise NewscoderError(f'No text is from "{old}".')
         project.run("UPDATE texts SET source = ? WHERE source = ?", [" ".join(new.split()), old])
         renew_digests(project, ids)
-        project.set(REVISED, now())
 
 
 def restore_outlets(project: Project) -> None:
@@ -175,7 +170,6 @@ def restore_outlets(project: Project) -> None:
             "UPDATE texts SET source = source_as_read WHERE source != source_as_read RETURNING id"
         )
         renew_digests(project, ids)
-        project.set(REVISED, now())
 
 
 def by_month(project: Project, source: str = "") -> dict[str, int]:

@@ -21,7 +21,6 @@ from newscoder.project import exclusions, texts
 from newscoder.project.isolation import run_apart
 from newscoder.project.project import Project
 from newscoder.project.search import indexed_words
-from newscoder.project.texts import REVISED
 from newscoder.study.identities import text_digest
 from newscoder.study.store.database import now
 
@@ -174,7 +173,6 @@ def _correct(project: Project, old: sqlite3.Row, row: dict[Any, str]) -> bool:
     project.run(
         "UPDATE bodies SET meta = ? WHERE text_id = ?", [json.dumps(after, ensure_ascii=False), old["id"]]
     )
-    project.set(REVISED, now())
     texts.renew_digests(project, [old["id"]])
     return True
 

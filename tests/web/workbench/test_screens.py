@@ -1,31 +1,33 @@
 import io
 import zipfile
+from itertools import product
 
 import lxml.html
 import pandas as pd
 import pytest
-from studies import ANNA, BEN, ITEMS, change, code, make_round
+from forms import fields_of, shown
+from studies import ANNA, BEN, ITEMS, MARKED_CODEBOOK, change, code, make_round, make_study, mark
 
 import newscoder
-from newscoder.files import study_folder
-from newscoder.project import answers, codebooks, people, settling, texts, uploads
+from newscoder.core.options import ReadOptions
+from newscoder.files.spans import read_spans
+from newscoder.project import (
+    answers,
+    codebooks,
+    exchange,
+    late,
+    people,
+    practice,
+    queue,
+    settling,
+    texts,
+    uploads,
+)
+from newscoder.project.cells import Mark
+from newscoder.web.workbench.screens.agreement import figures as figures_of
 from newscoder.web.workbench.screens.agreement import measured
 
 MARKUP = '"><script>alert(1)</script><img src=x>'
-
-
-def shown(answer):
-    assert answer.status_code == 200, answer.text
-    return " ".join(lxml.html.fromstring(answer.text).text_content().split())
-
-
-def fields_of(answer, action):
-    """Give what a browser would send of a form that was left as it came."""
-    form = next(form for form in lxml.html.fromstring(answer.text).forms if form.action == action)
-    fields = {}
-    for name, value in form.form_values():
-        fields.setdefault(name, []).append(value)
-    return fields
 
 
 def crawl(client):
@@ -37,7 +39,9 @@ def crawl(client):
         pages[path] = answer = client.get(path, follow_redirects=True)
         assert answer.status_code == 200, path
         if answer.headers["content-type"].startswith("text/html"):
-            waiting += lxml.html.fromstring(answer.text).xpath("//a/@href[starts-with(., '/')]")
+            waiting += lxml.html.fromstring(answer.text).xpath(
+                "//a/@href[starts-with(., '/') and not(starts-with(., '/manual'))]"
+            )
     return {path: answer for path, answer in pages.items() if "text/html" in answer.headers["content-type"]}
 
 
@@ -104,7 +108,7 @@ def test_a_search_narrows_the_corpus_and_a_broken_one_names_its_place(project, o
 )
 def test_deleting_what_has_codings_asks_first_and_can_be_undone(project, owner, path, form):
     def codes():
-        return [sheet.frame.to_csv() for sheet in study_folder.sheets(project.folder)]
+        return exchange.codes_table(project).to_csv()
 
     code(project, make_round(project), ANNA)
     before = codes()
@@ -172,10 +176,51 @@ def test_settling_walks_on_and_makes_an_example(project, owner):
     for item in (2, 5):
         answers.save(project, BEN, change(project, number, item, codes={"topic": "crime"}, comment="Fraud?"))
     assert "Fraud?" in shown(owner.get("/agreement/items/1/2"))
-    form = {"code:topic": "work", "example:topic": "The paper mill is to close."}
-    assert owner.post("/agreement/items/1/2", data=form).json()["go"].startswith("/agreement/items/1/5")
+    form = fields_of(owner.get("/agreement/items/1/2"), "/agreement/items/1/2?round=0")
+    form |= {"code:topic": "work", "example:topic": "The paper mill is to close."}
+    assert "/agreement/items/1/5" in owner.post("/agreement/items/1/2", data=form).text
     assert settling.case(project, number, 2).decisions == {"topic": "work"}
     assert codebooks.find(codebooks.latest(project), "topic").examples == {"work": (form["example:topic"],)}
+
+
+def test_late_work_counts_once_it_is_accepted(project, owner):
+    number = make_round(project, 2)
+    item = queue.take(project, number, ANNA)[0]
+    owner.post(f"/rounds/{number}/close")
+    assert not late.save_or_hold(project, ANNA, change(project, number, item, codes={"topic": "work"}))
+    assert "Work by Anna on 1 item" in shown(owner.get("/rounds"))
+    assert exchange.codes_table(project).empty
+    owner.post(f"/rounds/{number}/late/{ANNA}/accept")
+    assert exchange.codes_table(project)["topic"].tolist() == ["work", ""]
+
+
+def test_a_comment_in_practice_reaches_the_owner(project, owner):
+    number = make_round(project, 1, overlap=1)
+    for who in (ANNA, BEN):
+        code(project, number, who)
+    cem = people.add(project, "Cem").id
+    answers.save(
+        project, cem, change(project, queue.PRACTICE, practice.take(project, cem)[0], comment="Why?")
+    )
+    assert "practiceWhy?" in shown(owner.get("/agreement/remarks"))
+    assert "Why?" in shown(owner.get("/agreement/items/0/1"))
+
+
+def test_marks_reach_the_agreement_screen_and_other_tools(tmp_path):
+    with make_study(tmp_path / "marked", MARKED_CODEBOOK) as project:
+        number = make_round(project, 4, overlap=4)
+        for item, who in product(range(1, 5), (ANNA, BEN)):
+            given = {(0, "speaker"): [Mark("", 0, 5 + item + who)], (1, "size"): [Mark(str(item))]}
+            mark(project, number, item, who, given | {(1, "form"): [Mark("march")]})
+        figures = figures_of(project).body.decode()
+        assert all(words in figures for words in ("unitizing", "number of events", "perhaps"))
+        exchange.write_for_doccano(project, tmp_path / "doccano.jsonl")
+        exchange.write_for_refi(project, tmp_path / "refi.qdpx")
+        documents = project.records(with_texts=True).documents
+    for name, passages in (("doccano.jsonl", 4), ("refi.qdpx", 8)):
+        marks = read_spans(tmp_path / name, ReadOptions(), documents)
+        speakers = marks[marks["variable"] == "speaker"]
+        assert (len(speakers), speakers["text"].iloc[0][:9]) == (passages, ITEMS["text"][0][:9])
 
 
 def test_the_downloads_hold_the_codes(project, owner):

@@ -58,7 +58,7 @@ def _give_identities(database: sqlite3.Connection) -> Entries:
                 is_free &= code in earlier or code not in earlier.values()
                 ids[code] = wanted if is_free else f"{code}@{version}"
             earlier.update(ids)
-            if changed := {code: own for code, own in ids.items() if own != code}:
+            if changed := {code: identity for code, identity in ids.items() if identity != code}:
                 entry["code_ids"] = changed
             last[name] = entry
         if any("code_ids" in entry for entry in entries[version].values()):

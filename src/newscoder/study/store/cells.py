@@ -57,7 +57,7 @@ def decode(variable: Variable, cell: str) -> list[StoredMark] | None:
         value = spelling[entry["code"]] if "code" in entry else entry.get("value", "")
         marks.append(StoredMark(value, entry.get("start"), entry.get("end")))
     values = {mark.value for mark in marks}
-    if not variable.has_several and (len(values) > 1 or (variable.kind == "category" and "" in values)):
+    if not variable.has_several and (len(values) > 1 or ("" in values and not variable.is_marked)):
         return None
     return marks
 
@@ -66,6 +66,6 @@ def spelled(variable: Variable, marks: Sequence[StoredMark]) -> str:
     """Give the values as a sheet's cell has them."""
     order = {code: place for place, code in enumerate(codes_on_offer(variable))}
     values = sorted({mark.value for mark in marks if mark.value}, key=lambda one: (order.get(one, -1), one))
-    if marks and not values and variable.kind == "category":
+    if marks and not values and variable.kind == "category" and variable.multiple:
         return NONE
     return "; ".join(values)

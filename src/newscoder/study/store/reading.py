@@ -75,8 +75,8 @@ def records_of(
             WHERE state != 'skipped' AND (changed != '' OR state IN ('done', 'returned')) {chosen}""",
     )
     answers = _answers(database, work, variables, chosen)
-    no_events = _without_events(database, work, answers, variables)
-    readings = _readings(work, items, answers, no_events)
+    of_events = _asked_of_events(database, work, variables)
+    readings = _readings(work, items, answers, of_events)
     documents = _documents(database, readings["text_id"].unique().tolist()) if with_texts else {}
     annotations = _annotations(answers, variables, documents)
     return Records.of(variables, rounds, readings, annotations, list(documents.values()))
@@ -147,18 +147,17 @@ def _answers(
     return answers
 
 
-def _without_events(
-    database: sqlite3.Connection, work: pd.DataFrame, answers: pd.DataFrame, variables: Sequence[Variable]
+def _asked_of_events(
+    database: sqlite3.Connection, work: pd.DataFrame, variables: Sequence[Variable]
 ) -> dict[int, list[str]]:
-    """Give by assignment the variables of events that were asked, where the person found no event."""
+    """Give by assignment the variables of events that were asked. No answer then means none."""
     of_events = {variable.identity: variable.name for variable in variables if variable.per == "event"}
     if not of_events:
         return {}
     asked = dict(database.execute("SELECT id, variables FROM rounds"))
-    has_events = work["assignment"].isin(answers["assignment"][answers["event"] > 0])
-    empty = work[work["state"].isin(_FINISHED) & ~has_events & (work["read_version"] > 0)]
+    finished = work[work["state"].isin(_FINISHED) & (work["read_version"] > 0)]
     found: dict[int, list[str]] = {}
-    for (number, version, returned), rows in empty.groupby(["round_id", "read_version", "returned"]):
+    for (number, version, returned), rows in finished.groupby(["round_id", "read_version", "returned"]):
         then = {variable.identity for variable in codebook_at(database, int(str(version))).variables}
         then &= set(json.loads(asked[number])) if asked[number] else then
         then -= set(json.loads(str(returned)))
@@ -168,10 +167,10 @@ def _without_events(
 
 
 def _readings(
-    work: pd.DataFrame, items: pd.DataFrame, answers: pd.DataFrame, no_events: Mapping[int, list[str]]
+    work: pd.DataFrame, items: pd.DataFrame, answers: pd.DataFrame, of_events: Mapping[int, list[str]]
 ) -> pd.DataFrame:
     """Give a row for each piece of work, under its assignment, and one for each item that has none."""
-    work = work[work["assignment"].isin(answers["assignment"]) | work["assignment"].isin(list(no_events))]
+    work = work[work["assignment"].isin(answers["assignment"]) | work["assignment"].isin(list(of_events))]
     # Codes that a sheet brings for the items of a validation sample must not be trained on.
     held_out = items[items["purpose"] == "validation"]
     validation_of = dict(zip(held_out["text_id"], held_out["round_id"], strict=True))
@@ -186,8 +185,8 @@ def _readings(
     is_read = readings["assignment"].notna().to_numpy()
     labels = np.where(is_read, readings["assignment"], -1 - np.arange(len(readings))).astype(np.int64)
     readings = readings.assign(state=np.where(is_read, READ, UNREAD))
-    if no_events:
-        readings["variables"] = [no_events.get(label) for label in labels.tolist()]
+    if of_events:
+        readings["variables"] = [of_events.get(label) for label in labels.tolist()]
     return readings.set_axis(labels)
 
 

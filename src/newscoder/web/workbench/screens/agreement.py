@@ -2,39 +2,39 @@
 
 from threading import Lock
 
-import pandas as pd
 from fastapi import APIRouter, Request, Response
 
-import newscoder
-from newscoder.core.codebook import Codebook
 from newscoder.core.errors import NewscoderError
+from newscoder.intercoder.agreement import agreement_of
 from newscoder.intercoder.result import CoderAgreement
-from newscoder.project import codebooks, rounds, settling
+from newscoder.project import people, rounds, settling
 from newscoder.project.project import Project
+from newscoder.study.fingerprint import fingerprint
+from newscoder.study.roles import for_agreement
 from newscoder.web.workbench.frame import Entry, Round, Study, fragment, page
 
 router = APIRouter(prefix="/agreement")
-NAVIGATION = [Entry(50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z")]
+NAVIGATION = [
+    Entry(50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z", manual="agreement")
+]
 
-_last: dict[tuple[str, int], tuple[Codebook, pd.DataFrame, CoderAgreement]] = {}
+_last: dict[tuple[str, int], tuple[str, CoderAgreement | None]] = {}
 _computing = Lock()
 
 
 def measured(project: Project, number: int = 0) -> CoderAgreement | None:
     """Give the agreement in a round, or in all. It is computed again only when a shared item has changed."""
-    book, sheet = codebooks.latest(project), settling.double_coded(settling.cases(project, number or None))
-    names = [variable.name for variable in book.variables if variable.name in sheet]
-    if not names:
+    if not (shared := settling.shared_texts(project, number or None)):
         return None
+    records = project.records(shared, with_texts=True)
+    name = rounds.get(project, number)["name"] if number else None
+    among = for_agreement(records) & records.in_rounds(lambda each: name in (None, each.name))
+    state = f"{fingerprint(records, among)} {people.team(project)}"
     with _computing:
         old = _last.get((project.id, number))
-        if not (old and old[0] == book and old[1].equals(sheet)):
-            in_order = sheet.reindex(
-                columns=["id", "coder", *(v.name for v in book.variables)], fill_value=""
-            )
-            result = newscoder.agreement(in_order, codebook=book, variables=names)
-            _last[project.id, number] = book, sheet, result
-        return _last[project.id, number][2]
+        if not (old and old[0] == state):
+            _last[project.id, number] = state, agreement_of(records, among)
+        return _last[project.id, number][1]
 
 
 @router.get("")

@@ -1,18 +1,20 @@
 """The codebook: its form, its versions, and the codings that a change affects."""
 
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel
 
+from newscoder.core.codebook import Codebook
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.sheet import column_key
-from newscoder.core.variable import Level, Variable, code_key
-from newscoder.files.codebook import read_codebook
-from newscoder.project import codebooks, people, questions, removals, revisions, texts
+from newscoder.core.variable import Variable, code_key
+from newscoder.files.codebook import read_codebook, tolerance_text
+from newscoder.project import codebooks, free_text, people, questions, removals, revisions, texts
+from newscoder.project.isolation import run_apart
 from newscoder.project.project import Project
 from newscoder.web.workbench.frame import (
     BOOK,
@@ -27,77 +29,25 @@ from newscoder.web.workbench.frame import (
     page,
     received,
 )
+from newscoder.web.workbench.large_forms import LargeForm, filled
+from newscoder.web.workbench.variable_form import VariableForm, plain
 
 router = APIRouter(prefix="/codebook")
-NAVIGATION = [Entry(20, "Codebook", "/codebook", BOOK)]
+NAVIGATION = [Entry(20, "Codebook", "/codebook", BOOK, manual="codebook")]
 
-_SHOWN = 200
+_SHOWN, _ANSWERS_SHOWN = 200, 2000
 _NEW = Variable("", ("0", "1"), code_labels={"0": "no", "1": "yes"})
+_KINDS = {
+    "category": "a code",
+    "number": "a number",
+    "date": "a date",
+    "place": "a place",
+    "passage": "marked passages",
+    "text": "free text",
+}
 
-
-class VariableForm(BaseModel):
-    name: str = ""
-    is_new: bool = False
-    version: int = 0
-    """The one that the form was filled from."""
-    label: str = ""
-    definition: str = ""
-    notes: str = ""
-    level: Level = "nominal"
-    multiple: bool = False
-    only_if: str = ""
-    positive: str = ""
-    keywords: str = ""
-    missing: str = ""
-    recode: str = ""
-    code: list[str] = []
-    code_label: list[str] = []
-    code_definition: list[str] = []
-    code_examples: list[str] = []
-
-    def variable(self) -> Variable:
-        cells = zip(self.code, self.code_label, self.code_definition, self.code_examples, strict=False)
-        rows = [[cell.strip() for cell in row] for row in cells if any(map(str.strip, row))]
-        codes = [" ".join((code or label).split()) for code, label, _, _ in rows]
-        if len(codes) < 2 or not all(codes):
-            raise NewscoderError("A variable needs at least two codes, and each row needs its code.")
-        if len(set(map(code_key, codes))) < len(codes):
-            raise NewscoderError("A code is listed twice. Letter case does not count.")
-        if self.multiple and any(";" in code for code in codes):
-            raise NewscoderError("Where several codes can be chosen, none may hold a semicolon.")
-        merges = [pair.partition("=") for pair in _listed(self.recode)]
-
-        def column(place: int) -> dict[str, str]:
-            return {code: row[place] for code, row in zip(codes, rows, strict=True) if row[place]}
-
-        return Variable(
-            " ".join(self.name.split()),
-            tuple(codes),
-            positive=self.positive.strip() or None,
-            label=self.label.strip(),
-            definition=_plain(self.definition),
-            code_labels=column(1),
-            code_definitions={code: _plain(text) for code, text in column(2).items()},
-            examples={
-                code: tuple(filter(None, map(str.strip, text.splitlines())))
-                for code, text in column(3).items()
-            },
-            level=self.level,
-            multiple=self.multiple,
-            only_if=self.only_if.strip(),
-            keywords=_listed(self.keywords),
-            missing=_listed(self.missing),
-            recode={old.strip(): new.strip() for old, _, new in merges},
-        )
-
-
-def _plain(text: str) -> str:
-    """A browser sends a line break as two characters."""
-    return text.replace("\r\n", "\n").strip()
-
-
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.replace("\n", ",").split(","))))
+Uncoded = Literal["", "yes-no", "text", "number"]
+"""What an imported variable is that lists no codes."""
 
 
 @router.get("")
@@ -107,6 +57,7 @@ def overview(request: Request, project: Study) -> Response:
         "codebook.html",
         book=codebooks.latest(project),
         questions={question.name: question for question in questions.of_round(project)},
+        kinds=_KINDS,
         unreviewed=revisions.unreviewed(project),
         deleted=removals.standing(project, "variable"),
     )
@@ -117,32 +68,56 @@ def form(request: Request, project: Study, name: str = "") -> Response:
     version = codebooks.latest_version(project)
     book = codebooks.at(project, version)
     variable = codebooks.find(book, name) if name else _NEW
-    if not variable.codes:
-        options = next(each for each in questions.of_round(project) if each.name == name).options
-        labels = {option.code: option.label for option in options if not option.is_alone}
-        variable = replace(variable, codes=tuple(labels), code_labels=labels)
-    return page(request, "variable.html", book=book, variable=variable, version=version)
+    return page(
+        request,
+        "variable.html",
+        book=book,
+        variable=_with_yes_and_no(variable)
+        if variable.kind == "category" and not variable.codes
+        else variable,
+        version=version,
+        kinds=_KINDS,
+        is_coded=bool(name and codebooks.answers_given(project, variable)),
+        tolerance=tolerance_text(variable),
+    )
+
+
+def _with_yes_and_no(variable: Variable) -> Variable:
+    labels = {
+        code: label for code, label in codebooks.labels_of(variable).items() if code not in variable.missing
+    }
+    return replace(variable, codes=tuple(labels), code_labels=labels)
 
 
 @router.post("/variable")
-def save(request: Request, project: Study, form: Annotated[VariableForm, Form()]) -> Response:
-    variable = form.variable()
+def save(request: Request, project: Study, fields: LargeForm) -> Response:
+    form = filled(VariableForm, fields)
     with project.transaction():
-        if not form.is_new:
-            then, latest = codebooks.at(project, form.version), codebooks.latest(project)
-            if (
-                len({repr((codebooks.find(b, form.name), b.notes.get(form.name))) for b in (then, latest)})
-                > 1
-            ):
-                raise NewscoderError(
-                    "This variable was changed elsewhere since you opened the form. Open it in a new tab, "
-                    "and make your change there."
-                )
-        codebooks.put(project, variable, _plain(form.notes), is_new=form.is_new)
+        old = None if form.is_new else _as_the_form_knew_it(project, form)
+        variable = form.variable(old)
+        codebooks.put(
+            project,
+            variable,
+            plain(form.notes),
+            is_new=form.is_new,
+            old_name=form.old_name,
+            rows=form.earlier_codes(),
+        )
     revisions.pass_over_harmless(project)
     is_open = variable.name in revisions.unreviewed(project)
     path = f"/codebook/changes?{urlencode({'name': variable.name})}" if is_open else "/codebook"
     return go(request, path, f"Saved {variable.name}.")
+
+
+def _as_the_form_knew_it(project: Project, form: VariableForm) -> Variable:
+    then, latest = codebooks.at(project, form.version), codebooks.latest(project)
+    old = codebooks.find(then, form.old_name or form.name)
+    if old not in latest.variables or then.notes.get(old.name) != latest.notes.get(old.name):
+        raise NewscoderError(
+            "This variable was changed elsewhere since you opened the form. Open it in a new tab, "
+            "and make your change there."
+        )
+    return old
 
 
 @router.post("/move")
@@ -164,24 +139,52 @@ def delete(request: Request, project: Study, name: Text, confirmed: Ticked = Fal
 
 @router.post("/import")
 def bring_in(
-    request: Request, project: Study, uploads: list[UploadFile], confirmed: Ticked = False
+    request: Request,
+    project: Study,
+    uploads: list[UploadFile],
+    uncoded: Annotated[Uncoded, Form()] = "",
+    confirmed: Ticked = False,
 ) -> Response:
     with received(uploads) as (path, *_):
-        return _adopt(request, project, path, path.name, confirmed)
+        book = run_apart(path.name, partial(codebooks.read_file, path))
+    return _adopt(request, project, _completed(project, book, uncoded), path.name, confirmed)
+
+
+def _completed(project: Project, book: Codebook, uncoded: Uncoded) -> Codebook:
+    """For a command, a sheet shows the codes that a codebook does not list. Coders must be offered them."""
+    ours = {column_key(variable.name) for variable in codebooks.latest(project).variables if variable.codes}
+    lacking = {
+        v.name
+        for v in book.variables
+        if v.kind == "category" and not v.codes and column_key(v.name) not in ours
+    }
+    if lacking and not uncoded:
+        raise NewscoderError(
+            f"The file lists no codes for {some(sorted(lacking))}. Add them to it, or choose what variables "
+            "without codes are."
+        )
+
+    def completed(variable: Variable) -> Variable:
+        if uncoded in ("text", "number"):
+            return replace(variable, kind=uncoded, positive=None, level="nominal", recode={}, examples={})
+        return _with_yes_and_no(variable)
+
+    return replace(book, variables=[completed(v) if v.name in lacking else v for v in book.variables])
 
 
 @router.post("/shipped")
 def take_shipped(
     request: Request,
     project: Study,
-    name: Annotated[Literal["protest", "suicide-reporting"], Form()],
+    name: Annotated[Literal["protest", "protest-events", "suicide-reporting"], Form()],
     confirmed: Ticked = False,
 ) -> Response:
-    return _adopt(request, project, name, f"the example {name}", confirmed)
+    return _adopt(
+        request, project, _completed(project, read_codebook(name), "yes-no"), f"the example {name}", confirmed
+    )
 
 
-def _adopt(request: Request, project: Project, source: str | Path, shown: str, confirmed: bool) -> Response:
-    book = read_codebook(source)
+def _adopt(request: Request, project: Project, book: Codebook, shown: str, confirmed: bool) -> Response:
     if not book.variables:
         raise NewscoderError(f"{shown} has no variables. Each needs a table such as [variables.protest].")
     ours = {column_key(variable.name) for variable in codebooks.latest(project).variables}
@@ -227,7 +230,8 @@ class ChangesForm(BaseModel):
 
 
 @router.post("/changes")
-def send_back(request: Request, project: Study, form: Annotated[ChangesForm, Form()]) -> Response:
+def send_back(request: Request, project: Study, fields: LargeForm) -> Response:
+    form = filled(ChangesForm, fields)
     outcomes = {answer[1:]: outcome for answer, outcome in zip(form.answer, form.outcome, strict=False)}
     back = [kind for kind, outcome in outcomes.items() if outcome == "back" or form.all_back]
     moves = {kind: outcome[1:] for kind, outcome in outcomes.items() if outcome.startswith("=")}
@@ -245,6 +249,34 @@ def send_back(request: Request, project: Study, form: Annotated[ChangesForm, For
         else "The answers count again."
     )
     return go(request, "/codebook", done)
+
+
+@router.get("/groups")
+def groups(request: Request, project: Study, name: str) -> Response:
+    variable = free_text.variable_of(project, name)
+    found, named = free_text.answers(project, variable), free_text.named_groups(variable)
+    answers = [
+        (answer, times, named.get(code_key(answer), ""))
+        for answer, times in found.most_common(_ANSWERS_SHOWN)
+    ]
+    rest = named.get(free_text.ANY, "other")
+    return page(
+        request, "codebook_groups.html", variable=variable, answers=answers, total=len(found), rest=rest
+    )
+
+
+class GroupsForm(BaseModel):
+    name: str
+    answer: list[str] = []
+    group: list[str] = []
+    rest: str = ""
+
+
+@router.post("/groups")
+def save_groups(request: Request, project: Study, fields: LargeForm) -> Response:
+    form = filled(GroupsForm, fields)
+    free_text.group(project, form.name, dict(zip(form.answer, form.group, strict=False)), form.rest)
+    return go(request, "/codebook", f"Saved the groups of {form.name}.")
 
 
 @router.get("/versions")

@@ -2,29 +2,43 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
 from newscoder.core.draw import PURPOSES
-from newscoder.core.errors import count, some
+from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import collecting_warnings
-from newscoder.project import codebooks, exchange, people, questions, removals, rounds, settling, texts
+from newscoder.project import (
+    analysis,
+    codebooks,
+    coded_items,
+    exchange,
+    imports,
+    late,
+    people,
+    questions,
+    removals,
+    rounds,
+    settling,
+    texts,
+)
+from newscoder.project.project import Project
+from newscoder.web.workbench.access import MAX_UPLOAD_MB
 from newscoder.web.workbench.frame import (
     Entry,
     Id,
     Study,
-    Text,
     Ticked,
     Unconfirmed,
     download,
     go,
     page,
-    received,
-    without_folder,
 )
 
 router = APIRouter(prefix="/rounds")
 NAVIGATION = [Entry(40, "Rounds", "/rounds", "M20 12a8 8 0 1 1-2.5-5.8M20 4v4h-4")]
+
+_PILOT, _VALIDATION = 50, 300
 
 Small = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -47,7 +61,9 @@ def overview(request: Request, project: Study) -> Response:
         rounds=[(each, rounds.progress(project, each["id"])) for each in rounds.listed(project)],
         waits_for=rounds.waits_for(project, "pilot"),
         deleted=removals.standing(project, "round"),
-        team=people.team(project),
+        late=late.waiting(project),
+        imports=imports.listed(project),
+        limit=MAX_UPLOAD_MB,
     )
 
 
@@ -58,37 +74,35 @@ def form(request: Request, project: Study, purpose: str = "pilot", size: int = 0
         request,
         "round_form.html",
         purpose=purpose,
-        size=size or min(50, texts.total(project)),
+        size=size or _usual_size(project, purpose),
+        new_texts=coded_items.without_sample(project),
         most=rounds.MAX_SIZE,
-        waits_for={each: rounds.waits_for(project, each) for each in PURPOSES},
+        waits_for={each: _waits_for(project, each) for each in PURPOSES},
         team=people.active(project),
         variables=codebooks.latest(project).variables,
     )
 
 
+def _usual_size(project: Project, purpose: str) -> int:
+    if purpose == "validation":
+        return coded_items.size_for_new_texts(project) or min(_VALIDATION, texts.total(project))
+    return min(_PILOT, texts.total(project))
+
+
+def _waits_for(project: Project, purpose: str) -> str:
+    """A draw that goes by the model's codes needs current ones."""
+    if reason := rounds.waits_for(project, purpose):
+        return reason
+    return analysis.waits_for_archive(project) if purpose != "pilot" and project.coded_archive else ""
+
+
 @router.post("/new")
 def start(request: Request, project: Study, form: Annotated[RoundForm, Form()]) -> Response:
+    if reason := _waits_for(project, form.purpose):
+        raise NewscoderError(reason)
     with collecting_warnings() as warnings:
         number = rounds.start(project, rounds.Plan(**form.model_dump()))
     return go(request, f"/rounds/{number}", "The round has started.", warnings=warnings)
-
-
-@router.post("/sheet")
-def bring_in(
-    request: Request, project: Study, uploads: list[UploadFile], coder: Text = "", confirmed: Ticked = False
-) -> Response:
-    with received(uploads) as (path, *_), collecting_warnings() as warnings:
-        sheet = exchange.read_filled(project, path, coder)
-    new, replaced = exchange.newcomers(project, sheet), exchange.replaced_answers(project, sheet)
-    if (new or replaced) and not confirmed:
-        effects = [f"adds {some(new)} to the team"] * bool(new)
-        effects += [f"replaces {count(replaced, 'earlier answer')} of the same coders"] * bool(replaced)
-        raise Unconfirmed(f"Bringing in {path.name} {', and '.join(effects)}. Go on?", "Bring it in")
-    exchange.bring_in(project, sheet)
-    told = [without_folder(warning, path.parent) for warning in warnings]
-    return go(
-        request, "/rounds", f"Brought in {count(len(sheet.codes), 'row')} of {path.name}.", warnings=told
-    )
 
 
 @router.get("/{number}")
@@ -163,6 +177,24 @@ def stop_waiting(
         )
     rounds.stop_waiting(project, number, who.id)
     return go(request, f"/rounds/{number}", f"The round no longer waits for {who.name}.")
+
+
+@router.post("/{number}/late/{coder}/accept")
+def accept_late_work(request: Request, project: Study, number: Id, coder: Id) -> Response:
+    done = "Accepted the work."
+    if redone := late.accept(project, number, coder):
+        done += f" For {count(redone, 'item')}, the coder's newer answers stay."
+    return go(request, "/rounds", done)
+
+
+@router.post("/{number}/late/{coder}/discard")
+def discard_late_work(
+    request: Request, project: Study, number: Id, coder: Id, confirmed: Ticked = False
+) -> Response:
+    if not confirmed:
+        raise Unconfirmed("Discard this work? It will count nowhere.", "Discard")
+    late.discard(project, number, coder)
+    return go(request, "/rounds", "Discarded the work.")
 
 
 @router.get("/{number}/offline/{coder}")
