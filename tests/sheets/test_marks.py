@@ -251,3 +251,9 @@ def test_a_place_keeps_its_id_in_a_cell_and_agrees_within_its_tolerance():
     entry = newscoder.agreement(sheets, codebook=book).variables["town"]
     assert (entry.measure, list(entry.disagreements)) == ("within 60 km", ["b"])
     assert found(newscoder.load_study(TEXTS, sheets[0], book), "value") == [["2761369"], ["Berlin"]]
+
+
+def test_a_typed_value_is_found_in_the_texts_own_words():
+    texts = TEXTS.assign(text="On Monday, 2,000 marched past 40 police.")
+    study = newscoder.load_study(texts, sheet("id;size;day\na;2000;2024-03-04"), BOOK)
+    assert found(study, "text", "value") == [["Monday", "2024-03-04"], ["2,000", "2000"]]

@@ -72,6 +72,8 @@ def marks_part(sheet: Sheet, given_as: GivenAs) -> Part:
 def _tidy(cell: str, column: str) -> str:
     if cell.strip() == "NA":
         return ""
+    if column in ("start", "end") and (number := as_number(cell)) is not None and number.is_integer():
+        return str(int(number))  # R writes 1e+05
     return " ".join(cell.split()) if column == "variable" else code_key(cell)
 
 

@@ -18,8 +18,8 @@ from newscoder.files.tables.date_column import DateColumn
 from newscoder.sheets.cells import gap_keys, gaps_of, numbers_in, uncodable_keys
 from newscoder.sheets.passages import Span, find_words, occurrences, without_position
 from newscoder.study.pairing import Mark
-from newscoder.values.dates import as_date, read_date
-from newscoder.values.numbers import Number, parse_number, read_number
+from newscoder.values.dates import as_date, find_dates, read_date
+from newscoder.values.numbers import Number, find_numbers, parse_number, read_number
 from newscoder.values.places import place, read_place
 
 NOTHING = ("none", "-", "\u2013")
@@ -84,15 +84,23 @@ class ValueColumn:
 
     def _typed(self, cell: str, row: object, document: Document | None) -> Mark:
         with_id = _WITH_ID.fullmatch(cell) if self.variable.kind == "place" else None
-        cell, geonames_id = with_id.groups() if with_id else (cell, "")
-        found = list(occurrences(cell, document.text)) if document and self.variable.kind != "text" else []
-        if document and self.variable.kind == "place" and not found:  # "Paris, Texas"
-            found = list(occurrences(cell.partition(",")[0], document.text))
+        words, geonames_id = with_id.groups() if with_id else (cell, "")
+        found = list(occurrences(words, document.text)) if document and self.variable.kind != "text" else []
+        value = geonames_id or self._value(words, row, document, found[0][0] if found else 0)
+        if document and not found:
+            found = self._wordings(value, words, document)
         # A 5 that stands twice in a text may count different things.
-        is_found = len(found) == 1 or (found and not cell.isdecimal())
-        mark = Mark("", *found[0], document.text[slice(*found[0])]) if document and is_found else Mark()
-        value = geonames_id or self._value(cell, row, document, mark.start)
-        return self._located(mark._replace(value=value), document)
+        if not (document and found) or (len(found) > 1 and self.variable.kind == "number"):
+            return self._located(Mark(value), document)
+        return self._located(Mark(value, *found[0], document.text[slice(*found[0])]), document)
+
+    def _wordings(self, value: str, words: str, document: Document) -> list[Span]:
+        """Find where a text says in other words what a coder typed, as "Monday" for a date."""
+        if self.variable.kind == "place":
+            return list(occurrences(words.partition(",")[0], document.text))
+        finder = {"number": find_numbers, "date": find_dates}.get(self.variable.kind)
+        spans = finder(document.text) if finder else ()
+        return [(a, b) for a, b in spans if self._from_words(document.text[a:b], a, document) == value]
 
     def _value(self, cell: str, row: object, document: Document | None, start: int) -> str:
         if self.variable.kind not in _ADVICE:
