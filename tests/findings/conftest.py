@@ -47,7 +47,7 @@ class World:
         return low < (self.truth["protest"].mean() if true is None else true) < high
 
     def random_sheet(self, size=200, seed=0):
-        return self.truth.sample(size, random_state=seed).reset_index(drop=True)
+        return self.truth.sample(size, random_state=seed).reset_index(drop=True).assign(sample_weight=1)
 
 
 @pytest.fixture

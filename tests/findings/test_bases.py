@@ -38,26 +38,73 @@ def test_share_is_among_the_eligible_and_names_them(linked):
     assert not findings.cautions
 
 
-def test_blanks_that_follow_another_variable_suggest_the_condition(linked):
+def test_blanks_that_follow_another_variable_are_no_condition_unless_the_codebook_says_so(linked):
     sheet = eligible_only(linked.filled(newscoder.sample(linked.coded, 300)))
-    guessed, told = (newscoder.estimate(linked.coded, sheet, codebook=book) for book in (None, ONLY_IF))
-    assert guessed.to_frame().equals(told.to_frame())
-    assert 'only_if = "protest=1"' in guessed.cautions[0]
+    with pytest.raises(NewscoderError, match=r'no code for "topic" on .* amid coded ones'):
+        newscoder.estimate(linked.coded, sheet)
 
 
-def test_eligible_items_left_blank_do_not_make_the_others_count_more(linked):
+@pytest.mark.parametrize("asked_of_all", [True, False])
+def test_where_on_a_coded_variable_is_corrected_as_only_if_is(linked, asked_of_all):
+    sheet = linked.filled(newscoder.sample(linked.coded, 500))
+    expected = newscoder.estimate(linked.coded, eligible_only(sheet), codebook=ONLY_IF, variables="topic")
+    found = newscoder.estimate(
+        linked.coded, sheet if asked_of_all else eligible_only(sheet), where="protest=1"
+    )
+    pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
+    health = linked.truth["topic"] == "health"
+    assert linked.covers(found, health[linked.truth["protest"] == 1].mean(), variable="topic", code="health")
+    assert not linked.covers(
+        found, health[linked.coded["protest"] == 1].mean(), variable="topic", code="health"
+    )
+    low, high = linked.share(found, "topic", "health")["count_ci"]
+    assert low < (health & (linked.truth["protest"] == 1)).sum() < high
+
+
+@pytest.mark.parametrize("split", [{"where": "protest=1"}, {"by": "protest"}])
+def test_models_codes_choose_no_items_unless_people_checked_them(linked, split):
+    with pytest.raises(NewscoderError, match='no codes for "protest" to correct'):
+        newscoder.estimate(linked.coded, linked.random_sheet().drop(columns="protest"), **split)
+
+
+def test_sample_of_the_models_finds_needs_one_of_the_rest(cli, linked):
+    finds, rest = linked.folder / "finds.csv", linked.folder / "rest.csv"
+    draw = ("sample", linked.path, "--for", "validation", "-n", 150)
+    assert "without protest=1 too" in cli(*draw, "--where", "protest=1", "--out", finds).stdout
+    linked.save(linked.filled(pd.read_csv(finds)), finds.name)
+    assert "by the model" in cli.error("estimate", linked.path, "--codes", finds, "--where", "protest=1")
+    cli(*draw, "--codes", finds, "--out", rest)
+    assert not linked.coded.set_index("id")["protest"][pd.read_csv(rest)["id"]].any()
+    findings = newscoder.estimate(linked.path, [finds, linked.filled(pd.read_csv(rest))], where="protest=1")
+    true = (linked.truth.query("protest == 1")["topic"] == "health").mean()
+    assert linked.covers(findings, true, variable="topic", code="health")
+
+
+def test_items_that_cannot_be_coded_are_outside_the_base(world):
+    (book := world.folder / "book.toml").write_text("[variables.protest]\ncodes = [0, 1]\nmissing = [99]")
+    world.truth.loc[(world.truth["protest"] == 0) & (world.truth.index % 2 == 0), "protest"] = 99
+    sheet = world.filled(newscoder.sample(world.coded, 400))
+    findings = newscoder.estimate(world.coded, sheet, codebook=book, variables="protest")
+    assert world.share(findings)["base"] == "a codable protest"
+    assert world.covers(findings, world.truth.query("protest != 99")["protest"].mean())
+    merged = newscoder.merge(world.coded, sheet, codebook=book).set_index("id").loc[sheet["id"]]
+    assert merged["protest"].tolist() == sheet["protest"].astype(str).tolist()
+
+
+def test_rows_that_need_no_code_do_not_count_beyond_where_the_coder_stopped(linked):
     sheet = eligible_only(linked.filled(newscoder.sample(linked.coded, 600)))
-    items = newscoder.estimate(
-        linked.coded, sheet.assign(topic=sheet["topic"][:300]), codebook=ONLY_IF
-    ).items()
-    sums = items[items["protest_human"] == "1"][["topic_weight", "protest_weight"]].sum()
-    assert sums["topic_weight"] == pytest.approx(sums["protest_weight"])
+    stop = sheet.index[(sheet.index >= 300) & (sheet["protest"] == 1)][0]
+    found, expected = (
+        newscoder.estimate(linked.coded, rows, codebook=ONLY_IF, variables="topic").to_frame()
+        for rows in (sheet.assign(topic=sheet["topic"][:300]), sheet[:stop])
+    )
+    pd.testing.assert_frame_equal(found, expected)
 
 
 def test_sheet_without_the_condition_is_refused(linked):
     with pytest.raises(NewscoderError, match='needs a column "protest"'):
         newscoder.estimate(
-            linked.coded, eligible_only(linked.random_sheet())[["id", "topic"]], codebook=ONLY_IF
+            linked.coded, eligible_only(linked.random_sheet()).drop(columns="protest"), codebook=ONLY_IF
         )
 
 
@@ -89,7 +136,7 @@ def test_scale_has_a_mean_and_a_trend(cli, world):
     coded = world.coded[["id", "date"]].assign(tone=np.maximum(tone, 0))
     (book := world.folder / "book.toml").write_text('[variables.tone]\nlevel = "interval"')
     sheet = world.save(coded[["id"]].assign(tone=tone).sample(300, random_state=0), "check.csv")
-    flags = ("--codes", sheet, "--codebook", book, "--by", "year")
+    flags = ("--codes", sheet, "--codebook", book, "--by", "year", "--random")
     found = cli.json("estimate", world.save(coded, "tone.csv"), *flags)
     whole, trend = found["means"][0], found["trends"][-1]
     assert whole["raw"] == pytest.approx(coded["tone"].mean())

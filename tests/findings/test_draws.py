@@ -49,20 +49,6 @@ def test_samples_of_two_parts_together_stand_for_the_whole(world):
     assert weights.to_dict() == pytest.approx(world.coded["state"].value_counts().to_dict())
 
 
-def test_sample_cannot_stand_for_an_archive_that_has_grown(world):
-    sheet = world.filled(newscoder.sample(world.coded[:1500], 100))
-    with pytest.raises(NewscoderError, match="drawn from 1,500 items, and cannot stand for the 2,000"):
-        newscoder.estimate(world.coded, sheet)
-    assert world.share(newscoder.estimate(world.coded[:700], sheet))["items"] == 700
-
-
-@pytest.mark.parametrize("size", range(401, 407))
-def test_growth_is_noticed_however_the_weights_are_rounded(world, size):
-    sheet = world.filled(newscoder.sample(world.coded[:size], 60))
-    with pytest.raises(NewscoderError, match="cannot stand for the 2,000"):
-        newscoder.estimate(world.coded, sheet)
-
-
 def test_changed_cell_is_named(world):
     sheet = world.filled(newscoder.sample(world.coded, 10))
     sheet.loc[3, "sample_draw"] = "oops"
@@ -74,15 +60,15 @@ def test_changed_cell_is_named(world):
 @pytest.mark.parametrize("kept", [0, 1])
 def test_sheet_filtered_by_its_codes_is_refused(world, dropped, kept):
     sheet = world.filled(newscoder.sample(world.coded, 500)).drop(columns=dropped)
-    with pytest.raises(NewscoderError, match="missing because of their codes"):
-        newscoder.estimate(world.coded, sheet[sheet["protest"] == kept])
+    with pytest.raises(NewscoderError, match=r"missing because of their codes|has lost rows"):
+        newscoder.estimate(world.coded, sheet[sheet["protest"] == kept], random=True)
 
 
 def test_blanks_that_meant_no_are_refused_even_with_a_useless_model_or_none(world):
     useless = world.coded[["id", "text"]].assign(protest=world.coded["protest"].to_numpy()[::-1])
     sheet = world.filled(newscoder.sample(useless, 100))
     for archive in (useless, useless[["id", "text"]]):
-        with pytest.raises(NewscoderError, match="a blank does not mean no"):
+        with pytest.raises(NewscoderError, match="blank = 0"):
             newscoder.estimate(archive, sheet.assign(protest=sheet["protest"].replace(0, np.nan)))
 
 
@@ -111,12 +97,48 @@ def test_options_that_would_be_ignored_are_refused(world, function, option):
         function(world.coded, 10 if function is newscoder.sample else None, **{option: "state"})
 
 
-def test_rows_that_were_deleted_from_the_middle_of_a_draw_are_counted(world, caplog):
+def test_rows_may_be_deleted_from_the_end_of_a_draw_and_not_from_its_middle(world):
     check = world.filled(newscoder.sample(world.coded, 200))
-    newscoder.estimate(world.coded, check[:150])
-    assert "of its draw" not in caplog.text
-    newscoder.estimate(world.coded, check.drop([3, 50, 77]))
-    assert "lacks 3 rows of its draw" in caplog.text
+    assert world.share(newscoder.estimate(world.coded, check[:150]))["checked"] == 150
+    with pytest.raises(NewscoderError, match="lacks 3 rows of its draw"):
+        newscoder.estimate(world.coded, check.drop([3, 50, 77]))
+
+
+def test_sheet_without_weights_is_a_sample_only_if_declared(cli, world):
+    sheet = world.save(world.truth.sample(200, random_state=0), "check.csv")
+    assert "--random" in cli.error("estimate", world.path, "--codes", sheet)
+    assert "as declared" in cli.json("estimate", world.path, "--codes", sheet, "--random")["design"]
+
+
+@pytest.mark.parametrize("by", [None, "state"])
+def test_interval_holds_however_a_few_blanks_and_ties_are_filled(world, by):
+    sheet = world.filled(newscoder.sample(world.coded, 200, variables="protest")).assign(coder="anna")
+    gaps, tie = [5, 17, 60, 61, 130, 150], [150]
+    other = sheet.loc[tie].assign(coder="ben", protest=1 - sheet["protest"][tie])
+    gappy = sheet.assign(protest=sheet["protest"].drop(gaps[:-1]))
+    findings = newscoder.estimate(world.coded, [gappy, other], by=by, variables="protest")
+    assert findings.variables[0].gaps == 6 and "however those are filled" in findings.cautions[0]
+    found = findings.to_frame()
+    for code in (0, 1):
+        sheet.loc[gaps, "protest"] = code
+        filled = newscoder.estimate(world.coded, sheet, by=by, variables="protest").to_frame()
+        for name in ("ci", "count_ci"):
+            assert (found[f"{name}_low"] <= filled[f"{name}_low"] + 1e-9).all()
+            assert (found[f"{name}_high"] >= filled[f"{name}_high"] - 1e-9).all()
+
+
+def test_many_blanks_amid_a_sample_are_refused(world):
+    sheet = world.filled(newscoder.sample(world.coded, 200))
+    sheet["protest"] = sheet["protest"].mask((sheet["protest"] == 0) & (sheet.index % 5 == 0))
+    with pytest.raises(NewscoderError, match=r'no code for "protest" on \d+ items amid coded ones'):
+        newscoder.estimate(world.coded, sheet)
+
+
+def test_each_coder_may_stop_where_they_like(world):
+    sheet = world.filled(newscoder.sample(world.coded, 200, coders=["anna", "ben"], overlap=20))
+    sheet.loc[(sheet["coder"] == "ben") & (sheet.index > 100), ["protest", "topic"]] = np.nan
+    findings = newscoder.estimate(world.coded, sheet)
+    assert (findings.variables[0].gaps, findings.variables[0].checked) == (0, 140)
 
 
 def test_a_sheet_that_lost_all_its_draw_is_known_by_its_sidecar(world):

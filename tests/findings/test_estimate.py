@@ -5,6 +5,8 @@ import statsmodels.formula.api as smf
 
 import newscoder
 from newscoder import NewscoderError
+from newscoder.core.codebook import Codebook
+from newscoder.core.variable import Variable
 from newscoder.stats.prevalence import effective_size
 
 
@@ -32,7 +34,7 @@ def test_sample_then_estimate_corrects_the_raw_share(cli, world):
 def test_reference_sample_within_its_archive_gives_the_tuned_value():
     coded = pd.DataFrame({"id": range(5200), "v": np.repeat([1, 0, 1, 0], [40, 160, 1100, 3900])})
     sheet = pd.DataFrame({"id": range(200), "V": np.repeat([1, 0, 1, 0], [30, 10, 5, 155])})
-    findings = newscoder.estimate(coded, sheet)
+    findings = newscoder.estimate(coded, sheet, random=True)
     assert share(findings, "v")["estimate"] == pytest.approx(0.1879, abs=5e-5)
     assert "simple random sample" in findings.design
 
@@ -104,15 +106,6 @@ def test_groups_are_compared_in_one_factor_at_a_time(world):
     assert ("Washington, 2019", "Oregon, 2019") in pairs
 
 
-def test_group_with_few_checked_items_gets_no_estimate_or_a_wide_one(world, caplog):
-    sheet = world.random_sheet()
-    world.coded.loc[world.coded["id"].isin(sheet["id"][:2]) | (world.coded.index < 5), "state"] = "Idaho"
-    findings = newscoder.estimate(world.coded, sheet, by="state")
-    assert share(findings, group="Idaho")["ci"] is None
-    assert np.ptp(share(findings, group="Washington")["ci"]) > 0.2
-    assert "Idaho" in caplog.text
-
-
 def test_weeks_are_iso_and_unreadable_dates_are_counted_and_named(caplog):
     dates = ["2021-01-03", "2021-01-04", "5 January 2021", "soon", "", "2021"]
     findings = newscoder.estimate(
@@ -137,11 +130,15 @@ def test_where_takes_a_period(world):
     assert row["items"] == world.coded["date"].str.startswith("2019").sum()
 
 
-def test_where_drops_the_sheets_excluded_rows(world):
-    sheet = world.random_sheet().assign(excluded=[1] * 50 + [0] * 150)
-    assert share(newscoder.estimate(world.coded, sheet, where="excluded=0")) == share(
-        newscoder.estimate(world.coded, sheet[50:])
-    )
+def test_where_on_a_column_of_the_sheet_alone_needs_it_in_the_codebook(world):
+    world.truth["excluded"] = ((world.truth["protest"] == 0) & (world.truth.index % 2 == 0)).astype(int)
+    sheet = world.random_sheet(400)
+    with pytest.raises(NewscoderError, match='List "excluded" as a variable'):
+        newscoder.estimate(world.coded, sheet, where="excluded=0")
+    book = Codebook.of([Variable("excluded", ("0", "1"))])
+    findings = newscoder.estimate(world.coded, sheet, where="excluded=0", codebook=book)
+    assert world.covers(findings, world.truth.query("excluded == 0")["protest"].mean())
+    assert not world.covers(findings)
 
 
 def test_sample_of_a_part_is_not_silently_taken_for_the_whole(world, caplog):
@@ -150,15 +147,15 @@ def test_sample_of_a_part_is_not_silently_taken_for_the_whole(world, caplog):
     assert not caplog.text
     with pytest.raises(NewscoderError, match='Give the same --where "state=Washington"'):
         newscoder.estimate(world.coded, sheet)
-    newscoder.estimate(world.coded, sheet.drop(columns="sample_draw"))
-    assert "same archive and --where" in caplog.text
+    with pytest.raises(NewscoderError, match="same archive and --where"):
+        newscoder.estimate(world.coded, sheet.drop(columns="sample_draw"))
 
 
-def test_blank_rows_are_handled_for_each_variable(world, caplog):
+def test_blank_rows_are_handled_for_each_variable(world):
     sheet = world.filled(newscoder.sample(world.coded, 200))
     gappy = sheet.assign(topic=sheet["topic"].where(sheet.index < 120))
     findings = newscoder.estimate(world.coded, gappy)
-    assert "Rows left blank: topic 80" in caplog.text
+    assert (findings.variables[1].blank, findings.variables[1].gaps) == (80, 0)
     assert share(findings) == share(newscoder.estimate(world.coded, sheet))
     assert findings.items()["topic_weight"].agg(["count", "sum"]).tolist() == pytest.approx([120, 2000])
 
@@ -188,7 +185,7 @@ def test_strange_ids_and_codes_are_counted_and_named(world, caplog):
     findings = newscoder.estimate(world.coded, sheet)
     assert "Left out 2 rows" in caplog.text
     assert "ghost, phantom" in caplog.text
-    assert "does not know in 3 rows: crime" in caplog.text
+    assert "never gives: crime" in caplog.text
     assert share(findings, "topic", "crime")["estimate"] == pytest.approx(3 / 198, abs=0.002)
 
 
@@ -199,7 +196,7 @@ def test_sample_without_a_positive_has_an_interval(world):
 
 
 def test_training_sheet_given_as_the_check_does_not_narrow_the_interval(world, caplog):
-    sheet = world.coded.loc[:199, ["id", "protest"]]  # the model is flawless on what it learned
+    sheet = world.coded.loc[:199, ["id", "protest"]].assign(sample_weight=1)  # as the model learned them
     flattered = share(newscoder.estimate(world.coded, sheet))
     world.record(trained_ids=tuple(sheet["id"]))
     row = share(newscoder.estimate(world.path, sheet))
@@ -221,7 +218,7 @@ def test_few_trained_items_only_bring_a_warning(world, caplog):
         (lambda sheet: sheet.assign(sample_purpose="Training"), "no random sample"),
         (lambda sheet: sheet.assign(id="x" + sheet["id"]), "no id in common"),
         (lambda sheet: sheet.assign(protest="", topic=""), "Fill in the sheet"),
-        (lambda sheet: sheet.assign(protest="maybe"), "codes are 0, 1"),
+        (lambda sheet: sheet.assign(protest="maybe"), "none of its codes: 0, 1"),
         (lambda sheet: sheet.assign(sample_weight=-1), "no number above 0"),
         (lambda sheet: sheet.drop(columns="sample_weight"), "has no sample_weight"),
         (lambda sheet: sheet.assign(sample_weight=sheet["sample_weight"][1:]), "row 2 has no sample_weight"),
@@ -266,11 +263,11 @@ def test_report_has_charts_tables_and_methods_and_keeps_text_as_text(cli, world)
     )
     assert {path.name for path in out.rglob("*.*")} == {
         *("report.html", "estimates.csv", "differences.csv", "items.csv"),
-        *("trends.csv", "findings.json", "record.json"),
+        *("trends.csv", "counts.csv", "tests.csv", "captions.json", "findings.json", "record.json"),
         *("share-protest-1.svg", "share-protest-1.png"),
     }
     page = (out / "report.html").read_text(encoding="utf-8")
-    assert all(part in page for part in ("<img", "would halve", "PPI++", "simple random", "&lt;b&gt;$x^$"))
+    assert all(part in page for part in ("<img", "would halve", "PPI++", "Bonferroni", "&lt;b&gt;$x^$"))
     assert "<b>" not in page
     assert len(pd.read_csv(out / "items.csv")) == 2000
 

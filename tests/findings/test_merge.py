@@ -73,7 +73,7 @@ def test_an_id_that_the_archive_lacks_is_named(caplog):
 @pytest.mark.parametrize(
     ("codes", "message"),
     [
-        (sheet("ab", protest=[1, 11]), r"row \d \(id b\).*unknown code 11"),
+        (sheet("ab", protest=[1, 11]), r'row \d: "protest" has "11"'),
         (sheet("xy", protest=1), "no id in common"),
         (sheet("ab", protest=""), "no person's code"),
         (sheet("ab", protest=1, protest_confidence=0.7), "no person's code"),
@@ -128,11 +128,23 @@ def test_a_merged_random_sample_still_stands_for_the_rest(world):
     assert after.to_frame()["estimate"].tolist() == pytest.approx(before.to_frame()["estimate"].tolist())
 
 
-def test_a_review_in_which_only_the_yeses_were_ticked_is_named(caplog):
-    newscoder.merge(archive(), sheet("abcd", protest=[1, 1, "", ""]))
-    assert "only 1 and blanks" not in caplog.text
-    newscoder.merge(archive(), sheet("abcd", protest=[1, "", 1, ""]))
-    assert 'only 1 and blanks in "protest"' in caplog.text
+def test_a_review_in_which_only_the_yeses_were_ticked_needs_the_meaning_of_a_blank(tmp_path):
+    assert newscoder.merge(archive(), sheet("abcd", protest=[1, 1, "", ""]))["protest"].tolist() == list(
+        "1110"
+    )
+    ticks = sheet("abcd", protest=[1, "", "", 1])
+    with pytest.raises(newscoder.NewscoderError, match="blank = 0"):
+        newscoder.merge(archive(), ticks)
+    (book := tmp_path / "book.toml").write_text("[variables.protest]\nblank = 0")
+    assert newscoder.merge(archive(), ticks, codebook=book)["protest"].tolist() == list("1001")
+
+
+def test_the_methods_count_no_training_item_as_reviewed(world):
+    world.record(trained_ids=tuple(world.truth["id"][:30]))
+    first = newscoder.merge(world.path, world.truth[:30], out=world.folder / "first.csv")
+    assert "30 that the classifier had learned from" in first.methods and "differs" not in first.methods
+    second = newscoder.merge(first.out, world.truth[30:50], out=world.folder / "second.csv")
+    assert "People coded 50 of them" in second.methods and second.variables["topic"]["reviewed"] == 20
 
 
 def test_texts_or_a_sheet_in_place_of_the_coded_archive_are_refused(world):

@@ -32,7 +32,7 @@ def interval(findings):
 
 
 def people(units):
-    return units[["id", "true"]].rename(columns={"true": "protest"})
+    return units[["id", "true"]].rename(columns={"true": "protest"}).assign(sample_weight=1)
 
 
 def test_units_of_one_article_that_were_drawn_together_widen_the_interval(units):
@@ -68,7 +68,10 @@ def test_units_roll_up_as_any_from_sheets_of_articles_or_of_all_their_units(unit
     assert findings.variables[0].estimates[1].raw == pytest.approx(
         units.groupby("group")["protest"].max().mean()
     )
-    of_articles, of_units = sheet[["id", "protest"]], people(units[units["group"].isin(sheet["id"])])
+    of_articles, of_units = (
+        sheet[["id", "protest"]].assign(sample_weight=1),
+        people(units[units["group"].isin(sheet["id"])]),
+    )
     expected = interval(newscoder.estimate(units, of_articles, roll_up="any"))
     assert interval(newscoder.estimate(units, of_units, roll_up="any")) == pytest.approx(expected)
 

@@ -16,6 +16,7 @@ from newscoder.core import run as progress
 from newscoder.core.coded import CodedMeta
 from newscoder.core.columns import BY, CONFIDENCE, EVIDENCE, FRACTIONS, MODEL, PROBABILITY
 from newscoder.core.document import id_key
+from newscoder.core.draw import id_hashes
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
@@ -23,11 +24,11 @@ from newscoder.core.scores import Verdict
 from newscoder.core.settings import adapter
 from newscoder.core.sheet import column_key, find_column
 from newscoder.dataset.conditions import WORDS, word_count
-from newscoder.dataset.reshaping import without_totals
 from newscoder.files.coded_meta import read_meta
 from newscoder.files.documents.metadata import Metadata
 from newscoder.files.sources import Source, Sources, listed, read_documents
 from newscoder.files.tables import is_table, read_table
+from newscoder.sheets.reshaping import without_totals
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE
 
 _BATCHES_AT_ONCE = 20
@@ -56,6 +57,18 @@ class Archive:
     def _keys(self) -> pd.Index:
         return _id_keys(self.frame["id"])
 
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        return id_hashes(self._keys)
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        """Each item's ISO date, or ""."""
+        if "date" not in self.frame:
+            return np.full(len(self.frame), "", dtype=object)
+        dates = self.frame["date"].str[:10]
+        return dates.where(dates.str.fullmatch(r"\d{4}(-\d\d){0,2}"), "").to_numpy(dtype=object)
+
     def find(self, ids: Iterable[str]) -> np.ndarray:
         """Give each id's row, or -1."""
         return self._keys.get_indexer(_id_keys(ids))
@@ -77,7 +90,7 @@ class Archive:
         """Mark the items that have neither a text nor a code, and so nothing that people could code."""
         if self.meta and self.meta.empty_ids is not None:
             return self.mask(self.meta.empty_ids)
-        scored = {variable_of(column, self.frame.columns) for column in self.chances}
+        scored = set(self.chance_owners.values())
         names = (
             [find_column(v.name, self.frame.columns) for v in self.meta.variables] if self.meta else scored
         )
@@ -116,7 +129,20 @@ class Archive:
 
     def machine_cells(self, name: str) -> pd.Series | None:
         column = find_column(name, self.frame.columns)
-        return None if column is None else self.frame[column + MODEL * (column in self.merged)]
+        if column is None:
+            return None
+        return self.frame[column + MODEL if column in self.merged else column]
+
+    def has_chances(self, name: str) -> bool:
+        """Whether a column is a model's, by its record or by the probabilities beside it."""
+        recorded = [variable.name for variable in self.meta.variables] if self.meta else []
+        return bool(find_column(name, [*recorded, *self.chance_owners.values()]))
+
+    @cached_property
+    def chance_owners(self) -> dict[str, str]:
+        """Name the variable of each column of `chances`."""
+        columns = list(self.frame.columns)
+        return {column: variable_of(column, columns) or "" for column in self.chances}
 
     def verdict(self, name: str) -> Verdict | None:
         verdicts = self.meta.verdicts if self.meta else {}

@@ -1,7 +1,8 @@
 """What each checked item weighs, and whether the samples can stand for the items that are not known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,13 @@ from newscoder.archive.archive import Archive
 from newscoder.archive.samples import KNOWN_HINT, RandomSample
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.variable import Variable
+from newscoder.dataset.conditions import parse_condition
 from newscoder.stats.prevalence import MIN_CHECKED, effective_size
 from newscoder.stats.sampling import surprise
 
+FEW_GAPS = 2
+_GAP_SHARE = 0.05
+"""A sample may have `FEW_GAPS` blanks and ties amid its coded rows, or else this share of them."""
 _NEGLIGIBLE = 0.002
 """A sample may lack this part of the items that it is to stand for."""
 _UNLIKELY = -np.log(1e-5)
@@ -26,6 +31,10 @@ class Weighting:
     sampled: np.ndarray
     weights: np.ndarray
     """1 for a known item. Those of the sampled items add up to the number of all others."""
+    gaps: np.ndarray
+    """Marks the few drawn items that people passed over or are tied on. They are not `sampled`."""
+    with_gaps: np.ndarray
+    """The weights as they would be if those had codes."""
 
 
 @dataclass(frozen=True)
@@ -35,37 +44,72 @@ class Design:
     samples: Sequence[RandomSample]
     in_sheets: np.ndarray
     """Marks the items that any sheet holds."""
+    _last: dict[bytes, Weighting] = field(default_factory=dict)
+    """Most variables are answered on the same items as the one before."""
 
-    def weighting(self, known: np.ndarray, answered: np.ndarray, subject: str) -> Weighting:
-        """Take the items that known sheets and that samples answer. `subject` names the variables.
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """Number each item's delivery: 0, or higher if a sample was drawn for the texts added with it."""
+        strata = np.zeros(len(self.kept), dtype=np.int16)
+        for sample in self.samples:
+            if sample.draw and sample.draw.after:
+                strata[sample.scope] = len(sample.draw.after)
+        return strata
 
-        Where samples overlap, each counts by the effective number of items that it has per item in its scope.
-        """
+    def weighting(self, known: np.ndarray, answered: np.ndarray, gaps: np.ndarray, subject: str) -> Weighting:
+        """Take the items that known sheets and that samples answer. `subject` names the variables."""
+        known, gaps = known & self.kept, gaps & self.kept & ~known
+        if (key := np.packbits([known, answered, gaps]).tobytes()) not in self._last:
+            self._check_gaps(gaps, answered & self.kept & ~known, subject)
+            weights = self.weights(known, answered, subject)
+            with_gaps = self.weights(known, answered | gaps, subject) if gaps.any() else weights
+            self._last.clear()
+            self._last[key] = Weighting(known, weights > 0, weights + known, gaps, with_gaps + known)
+        return self._last[key]
+
+    def weights(self, known: np.ndarray, answered: np.ndarray, subject: str) -> np.ndarray:
+        """Where samples overlap, each counts by its effective number of items per item in its scope."""
         rest = self.kept & ~known
         weights, rates = np.zeros((2, len(rest)))
         for sample in self.samples:
             if not (filled := answered[sample.rows] & sample.scope[sample.rows]).any():
                 continue
+            _check_whole(sample)
             self._check_passed_over(sample, known, answered, subject)
-            own = np.bincount(sample.rows[filled], sample.weights[filled], len(rest))
+            part = np.bincount(sample.rows[filled], sample.weights[filled], len(rest))
             # Once the items that were checked before stand for themselves, it covers its whole scope.
-            size = (sample.scope & rest).sum()
-            if (earlier := answered & sample.scope & (own == 0)).any() and sample.earlier:
+            if sample.earlier and (earlier := answered & sample.scope & (part == 0)).any():
                 stands_for = sample.draw.population if sample.draw else sample.weights.sum()
-                own[earlier] = own.sum() / stands_for * sample.earlier / earlier.sum()
-            if (own := own * rest).any():
-                weights += effective_size(own) * own / own.sum()
-                rates += effective_size(own) / size * sample.scope
-        if weights.any():
-            self._check_scope(rest & (rates == 0))
-            weights /= np.where(rates > 0, rates, 1)
-            weights = weights * rest.sum() / weights.sum() if (weights[rest] == 0).any() else rest * 1.0
-        return Weighting(known & self.kept, weights > 0, weights + (known & self.kept))
+                part[earlier] = part.sum() / stands_for * sample.earlier / earlier.sum()
+            if (part := part * rest).any():
+                weights += effective_size(part) * part / part.sum()
+                rates += effective_size(part) / (sample.scope & rest).sum() * sample.scope
+        if not weights.any():
+            return weights
+        self._check_scope(rest & (rates == 0), subject)
+        if (weights[rest] > 0).all():
+            return rest * 1.0
+        weights /= np.where(rates > 0, rates, 1)
+        stated, true = np.bincount(self.strata, weights), np.bincount(self.strata, rest)
+        weights *= (true / np.maximum(stated, 1e-12))[self.strata]
+        return weights * rest.sum() / weights.sum()
 
     def blank(self, answered: np.ndarray) -> int:
         """Count the drawn items that nobody answered."""
         drawn = np.unique(np.concatenate([np.zeros(0, dtype=int), *(sample.rows for sample in self.samples)]))
-        return int((self.kept & ~answered)[drawn].sum())
+        return int((self.kept[drawn] & ~answered[drawn]).sum())
+
+    def _check_gaps(self, gaps: np.ndarray, answered: np.ndarray, subject: str) -> None:
+        if (number := int(gaps.sum())) <= max(FEW_GAPS, _GAP_SHARE * (number + answered.sum())):
+            return
+        sheets = some(dict.fromkeys(sample.sheet for sample in self.samples if gaps[sample.rows].any()))
+        raise NewscoderError(
+            f"{sheets} has no code for {subject} on {count(number, 'item')} amid coded ones: "
+            f"{some(self.archive.ids(gaps), 8)}. They are blank, skipped, or tied between coders, and "
+            "leaving them out would give wrong figures. Code or settle them.",
+            'If a blank means no, write that code into the codebook, as in blank = "0". If an item cannot be '
+            "coded, give it a code that the codebook lists under missing.",
+        )
 
     def check_missing_rows(
         self, variable: Variable, predicted: np.ndarray, human: np.ndarray, weighting: Weighting
@@ -99,6 +143,8 @@ class Design:
     @property
     def name(self) -> str:
         """A noun phrase, for the methods paragraph."""
+        if self.strata.any():
+            return f"probability samples, one for each of {len(np.unique(self.strata))} deliveries of texts"
         if len(self.samples) > 1:
             return f"{len(self.samples)} pooled probability samples"
         is_weighted = all(sample.is_weighted for sample in self.samples)
@@ -107,7 +153,7 @@ class Design:
     @property
     def remark(self) -> str:
         sentences = [
-            f"{sample.sheet} has no sample_weight, so it counts as a simple random sample of the archive."
+            f"{sample.sheet} counts as a simple random sample of the archive, as declared."
             for sample in self.samples
             if not sample.is_weighted
         ]
@@ -115,7 +161,9 @@ class Design:
             sentences.insert(
                 0, f"The checked items pool {number} samples, each by its weights and its effective size."
             )
-        return " ".join(sentences or ["The checked items count by their sample_weight."] * number)
+        if self.strata.any():
+            sentences.append("Texts that were added later have a sample of their own.")
+        return " ".join(sentences) or ("The checked items count by their sample_weight." if number else "")
 
     def _check_passed_over(
         self, sample: RandomSample, known: np.ndarray, answered: np.ndarray, subject: str
@@ -124,8 +172,8 @@ class Design:
             return
         coded = (known | answered) & sample.scope
         coded[sample.rows] = False
-        witnesses = self.archive.find(draw.known_ids)
-        absent = self.archive.ids(witnesses[(witnesses >= 0) & ~self.in_sheets[witnesses]])
+        examples = self.archive.find(draw.known_ids)
+        absent = self.archive.ids(examples[(examples >= 0) & ~self.in_sheets[examples]])
         uncoded = draw.known - max(draw.scope - sample.scope.sum(), 0) - coded.sum()
         if absent or uncoded > _NEGLIGIBLE * draw.scope:
             cause = f"{sample.sheet} was drawn without {count(draw.known, 'item')} that people had coded"
@@ -139,17 +187,45 @@ class Design:
                 "Give all their codes with --known, or choose other variables with -v.",
             )
 
-    def _check_scope(self, outside: np.ndarray) -> None:
-        if outside.sum() > _NEGLIGIBLE * self.kept.sum():
-            sample = next(sample for sample in self.samples if sample.draw and sample.draw.where)
-            assert sample.draw
+    def _check_scope(self, outside: np.ndarray, subject: str) -> None:
+        if (number := int(outside.sum())) <= _NEGLIGIBLE * self.kept.sum():
+            return
+        items = (
+            f"{count(number, 'item')} of {self.archive.name}, such as {some(self.archive.ids(outside), 3)}"
+        )
+        if waiting := [sample.sheet for sample in self.samples if sample.scope[outside].any()]:
             raise NewscoderError(
-                f"{sample.sheet} was drawn only where {' and '.join(sample.draw.where)}, and cannot stand "
-                f"for {count(int(outside.sum()), 'other item')} of {self.archive.name}.",
-                "Give the same "
-                + " ".join(f'--where "{condition}"' for condition in sample.draw.where)
-                + " here.",
+                f"{waiting[0]} has no codes for {subject} yet, and no other sample stands for {items}. "
+                "Code its items."
             )
+        more = (
+            "Draw a sample of those with: newscoder sample CODED --for validation --codes EARLIER_SHEET. "
+            "Then give both sheets with --codes."
+        )
+        for sample in self.samples:
+            if sample.draw and (where := sample.draw.where):
+                same = " ".join(f'--where "{condition}"' for condition in where)
+                by_model = any(self.archive.has_chances(parse_condition(text).column) for text in where)
+                raise NewscoderError(
+                    f"{sample.sheet} was drawn only where {' and '.join(where)}"
+                    f"{' by the model' if by_model else ''}, and cannot stand for {items}.",
+                    more if by_model else f"Give the same {same} here. Or: {more}",
+                )
+        raise NewscoderError(
+            f"No validation sample stands for {items}. They were not among the texts when "
+            f"{self.samples[-1].sheet} was drawn, and need a small sample of their own.",
+            more,
+        )
+
+
+def _check_whole(sample: RandomSample) -> None:
+    if sample.lost:
+        raise NewscoderError(
+            f"{sample.sheet} lacks {count(sample.lost, 'row')} of its draw, and not from the end. They may "
+            "be missing because of their codes, so the others are no random sample.",
+            "Give every coder's sheet, filled or not. Restore deleted rows and changed ids: the same sample "
+            "command with another --out draws the same rows.",
+        )
 
 
 def _is_implausible(
@@ -164,4 +240,4 @@ def _is_implausible(
         share = scores.mean(dtype=float) / predicted.sum(axis=1).mean(dtype=float)
         return bool(share < 0.5 and -sampled.sum() * np.log(share) > _UNLIKELY)
     gaps = (np.diff(np.sort(s.numbers[sampled[s.rows]])) for s in samples if s.numbers is not None)
-    return variable.positive_index in (None, code) and any(len(np.unique(own)) > 3 for own in gaps)
+    return variable.positive_index in (None, code) and any(len(np.unique(steps)) > 3 for steps in gaps)

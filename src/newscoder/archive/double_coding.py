@@ -1,23 +1,21 @@
 """How well the people agree with each other, which limits what a review can promise."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from newscoder.archive.archive import Archive
 from newscoder.archive.coded_sheets import CodedSheets
 from newscoder.core.scores import Interval, Scores
 from newscoder.core.sheet import find_column
-from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.dataset.column_codes import read_variable
-from newscoder.dataset.votes import Votes
+from newscoder.core.variable import Variable
 from newscoder.files.record import read_sidecar
 from newscoder.stats.agreement import coder_agreement
+from newscoder.study.settling import settle
 
 Alpha = tuple[float | None, Interval | None]
 
@@ -35,10 +33,8 @@ class DoubleCoding:
     reviewer_alpha_ci: Interval | None
 
 
-def double_coding(
-    variable: Variable, archive: Archive, sheets: CodedSheets, missing: Sequence[str]
-) -> DoubleCoding:
-    ordinary, doubtful = _in_sheets(variable, sheets, missing)
+def double_coding(variable: Variable, archive: Archive, sheets: CodedSheets) -> DoubleCoding:
+    ordinary, doubtful = _in_sheets(variable, sheets)
     scores, merged = model_scores(variable, archive), _noted_by_merge(variable, archive)
     trained = (scores.people_alpha, scores.people_alpha_ci) if scores else _UNKNOWN
     return DoubleCoding(
@@ -61,23 +57,19 @@ def _noted_by_merge(variable: Variable, archive: Archive) -> Mapping[str, Any]:
     return dict(variables.get(find_column(variable.name, variables), {}))
 
 
-def _in_sheets(variable: Variable, sheets: CodedSheets, missing: Sequence[str]) -> list[Alpha]:
-    pool = sheets.pool
-    keys = list(dict.fromkeys(pool.keys))
-    if len(pool.keys) - len(keys) < _FEWEST_ITEMS or not (read := read_variable(pool, variable, missing)):
+def _in_sheets(variable: Variable, sheets: CodedSheets) -> list[Alpha]:
+    if sheets.table["key"].duplicated().sum() < _FEWEST_ITEMS:
         return [_UNKNOWN, _UNKNOWN]
-    votes, alphas = Votes.of(pool, keys, keys), []
-    doubtful = np.isin(pool.keys, np.array(pool.keys)[sheets.picked])
-    for rows in (~doubtful, doubtful):
-        table = np.full((len(keys), len(votes.coders)), NOT_CODED)
-        ballots = np.where(
-            votes.is_final, NOT_CODED, votes.ballots(np.where(rows, read.positions, NOT_CODED))
-        )
-        table[votes.item_of_ballot, votes.coder_of_ballot] = ballots
-        found = coder_agreement(table, read.variable)
-        alphas.append((found.alpha, found.alpha_ci) if found.items >= _FEWEST_ITEMS else _UNKNOWN)
+    variable = replace(variable, only_if="")
+    records, alphas = sheets.records([variable]), []
+    doubtful = records.of_items(sheets.picked)
+    for among in (~doubtful, doubtful):
+        settled = settle(records, [variable], among)
+        shared = settled.shared_items()
+        found = shared and coder_agreement(shared.positions[variable.name], settled.variables[0])
+        alphas.append((found.alpha, found.alpha_ci) if found and found.items >= _FEWEST_ITEMS else _UNKNOWN)
     return alphas
 
 
 def _lowest(*alphas: Alpha) -> Alpha:
-    return min((own for own in alphas if own[0] is not None), key=itemgetter(0), default=_UNKNOWN)
+    return min((alpha for alpha in alphas if alpha[0] is not None), key=itemgetter(0), default=_UNKNOWN)

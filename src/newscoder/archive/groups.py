@@ -1,8 +1,9 @@
-"""The groups of `--by`: columns of the archive, and the year, month or week of its dates."""
+"""The groups of `--by`: columns of the archive, and the year, quarter, month, week or day of its dates."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import combinations, pairwise
 from math import prod
@@ -13,9 +14,9 @@ import pandas as pd
 from newscoder.archive.archive import Archive
 from newscoder.core.codes import sorted_codes
 from newscoder.core.errors import NewscoderError, count, some, suggest
-from newscoder.core.run import warn
+from newscoder.core.run import filtering, warn
 from newscoder.core.sheet import column_key, find_column
-from newscoder.core.variable import Variable, code_key
+from newscoder.core.variable import code_key
 from newscoder.dataset.conditions import meeting, parse_condition
 
 NO_GROUP = -1
@@ -23,8 +24,13 @@ BLANK = "(blank)"
 MAX_GROUPS = 10_000
 _ALL_PAIRS = 6
 """Up to this many levels, each is compared with every other."""
-PERIODS = {"year": 365.2425, "month": 365.2425 / 12, "week": 7}
+MAX_CELLS = 200_000
+"""Of a complete table of periods."""
+PERIODS = {"year": 365.2425, "quarter": 365.2425 / 4, "month": 365.2425 / 12, "week": 7, "day": 1}
 """Each with its length in days."""
+_FINEST_DATE = {"year": 4, "quarter": 7, "month": 7, "week": 10, "day": 10}
+"""How many characters of an ISO date each needs."""
+_QUARTER = re.compile(r"(\d{4})-Q([1-4])")
 
 
 @dataclass(frozen=True)
@@ -52,11 +58,13 @@ class Factor:
 class Groups:
     factors: Sequence[Factor]
     levels: np.ndarray
-    """Groups x factors: the position of each level. Only groups with items exist."""
+    """Groups x factors: the position of each level. Unless the table is complete, each group has items."""
     of_item: np.ndarray
     """The part of the archive that each item is in by its metadata, or `NO_GROUP`."""
     parts: np.ndarray
     """The part that each group lies in. A coded variable splits a part into several groups."""
+    missing: np.ndarray
+    """Marks the groups in a period of which the archive has no item at all."""
 
     def by(self, group: int) -> dict[str, str]:
         return {f.name: f.levels[level] for f, level in zip(self.factors, self.levels[group], strict=True)}
@@ -97,29 +105,47 @@ def selected(archive: Archive, where: Sequence[str]) -> np.ndarray:
 
 
 def group_items(
-    archive: Archive, names: Sequence[str], kept: np.ndarray, coded: Sequence[Variable] = ()
+    archive: Archive,
+    names: Sequence[str],
+    kept: np.ndarray,
+    coded: Sequence[Factor] = (),
+    complete: bool = False,
 ) -> Groups:
     """Split the kept items. One without a readable date is in no period.
 
-    `coded` are those of the names that are variables. Only people can tell an item's group in those.
+    `coded` are those of the names that are variables. Only people can tell an item's group in those. If
+    `complete`, a table over time has every period from the first to the last, for each of the other groups.
     """
     of_item, levels = np.full(len(archive.frame), NO_GROUP), pd.DataFrame(index=[0] if names else [])
     distinct = list({column_key(name): name for name in names}.values())
-    factors = {column_key(variable.name): Factor(variable.name, variable.codes) for variable in coded}
+    factors = {column_key(factor.name): factor for factor in coded}
     plain = {
         key: factor_of(archive, name, kept) for name in distinct if (key := column_key(name)) not in factors
     }
+    times = [key for key, (factor, _) in plain.items() if factor.days]
+    time = times[0] if complete and len(times) == 1 else None
+    if time:
+        plain[time] = _with_all_periods(*plain[time])
     if plain:
         positions = pd.DataFrame({key: column for key, (_, column) in plain.items()})
         placed = (positions != NO_GROUP).all(axis=1).to_numpy()
-        grouped = positions[placed].groupby(list(plain))
-        of_item[np.flatnonzero(kept)[placed]] = grouped.ngroup()
-        levels = grouped.size().index.to_frame(index=False)
+        positions = positions[placed]
+        levels = positions.drop_duplicates()
+        if time:
+            others = (
+                levels.drop(columns=time).drop_duplicates() if len(plain) > 1 else pd.DataFrame(index=[0])
+            )
+            _check_cells(plain[time][0], len(others), distinct)
+            levels = others.merge(pd.DataFrame({time: range(len(plain[time][0].levels))}), how="cross")
+        levels = levels[list(plain)].sort_values(list(plain), ignore_index=True)
+        parts = pd.MultiIndex.from_frame(levels).get_indexer(pd.MultiIndex.from_frame(positions))
+        of_item[np.flatnonzero(kept)[placed]] = parts
     elif names:
         of_item[kept] = 0
-    if (number := len(levels) * prod(len(variable.codes) for variable in coded)) > MAX_GROUPS:
+    most = MAX_CELLS if time else MAX_GROUPS
+    if (number := len(levels) * prod(len(factor.levels) for factor in coded)) > most:
         raise NewscoderError(
-            f"Splitting by {some(distinct)} makes {number:,} groups, and the limit is {MAX_GROUPS:,}.",
+            f"Splitting by {some(distinct)} makes {number:,} groups, and the limit is {most:,}.",
             "Give --by a column with fewer values, or a longer period.",
         )
     parts = levels.index.to_numpy(dtype=int)
@@ -127,10 +153,40 @@ def group_items(
         parts = parts.repeat(len(factor.levels))
         levels = levels.merge(pd.DataFrame({key: range(len(factor.levels))}), how="cross")
     factors |= {key: factor for key, (factor, _) in plain.items()}
+    missing = (
+        ~_downloaded(archive, factors[time])[levels[time]] if time else np.zeros(len(levels), dtype=bool)
+    )
     keys = list(map(column_key, distinct))
     table = levels[keys].to_numpy(dtype=int)
     order = np.lexsort(table.T[::-1]) if keys else parts
-    return Groups([factors[key] for key in keys], table[order], of_item, parts[order])
+    return Groups([factors[key] for key in keys], table[order], of_item, parts[order], missing[order])
+
+
+def _with_all_periods(factor: Factor, positions: np.ndarray) -> tuple[Factor, np.ndarray]:
+    """A column of the archive may hold times in a form of its own, and then stays as it is."""
+    period, days = factor.name.casefold() if factor.name.casefold() in PERIODS else "day", factor.days or [1]
+    every = range(min(days), max(days) + 1, max(int(PERIODS[period]) // 2, 1))
+    labels = list(dict.fromkeys(_period(str(date.fromordinal(day)), period) for day in (*every, max(days))))
+    if ((places := pd.Index(labels).get_indexer(factor.levels)) < 0).any():
+        return factor, positions
+    whole = replace(factor, levels=labels, days=list(map(_first_day, labels)))
+    return whole, np.append(places, NO_GROUP)[positions]
+
+
+def _check_cells(time: Factor, others: int, names: Sequence[str]) -> None:
+    if (number := len(time.levels) * others) > MAX_CELLS:
+        raise NewscoderError(
+            f"Splitting by {some(names)} from {time.levels[0]} to {time.levels[-1]} makes {number:,} groups, "
+            f"and the limit is {MAX_CELLS:,}.",
+            'Take a longer period, or leave out stray dates as in --where "date>=2000".',
+        )
+
+
+def _downloaded(archive: Archive, time: Factor) -> np.ndarray:
+    """Mark the periods in which the archive has any item, be it one that `--where` leaves out."""
+    with filtering(lambda message: False):
+        found, _ = factor_of(archive, time.name, np.ones(len(archive.frame), dtype=bool))
+    return np.asarray(pd.Index(time.levels).isin(found.levels))
 
 
 def factor_of(archive: Archive, name: str, kept: np.ndarray) -> tuple[Factor, np.ndarray]:
@@ -169,17 +225,21 @@ def _spelled_alike(values: Sequence[str]) -> list[str]:
 
 
 def _period(iso: str, period: str) -> str:
-    """Name a date's year, month or ISO week, or give "" if it is unreadable or too coarse."""
+    """Name a date's period, such as its ISO week, or give "" if it is unreadable or too coarse."""
     iso = iso[:10]
-    if not (day := _first_day(iso)) or len(iso) < {"year": 4, "month": 7, "week": 10}[period]:
+    if not (day := _first_day(iso)) or len(iso) < _FINEST_DATE[period]:
         return ""
     if period == "week":
         return "{}-W{:02}".format(*date.fromordinal(day).isocalendar())
-    return iso[:4] if period == "year" else iso[:7]
+    if period == "quarter":
+        return f"{iso[:4]}-Q{(date.fromordinal(day).month + 2) // 3}"
+    return iso[: _FINEST_DATE[period]]
 
 
 def _first_day(label: str) -> int:
-    """Number the day on which `2024`, `2024-03`, `2024-W05` or `2024-03-09` begins, or give 0."""
+    """Number the day on which `2024`, `2024-Q2`, `2024-03`, `2024-W05` or `2024-03-09` begins, or give 0."""
+    if quarter := _QUARTER.fullmatch(label):
+        label = f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
     try:
         return date.fromisoformat(label + {4: "-01-01", 7: "-01"}.get(len(label), "")).toordinal()
     except ValueError:

@@ -9,18 +9,19 @@ import numpy as np
 from newscoder.archive.archive import Archive, meta_of, read_archive
 from newscoder.archive.coded_sheets import CodedSheets, read_coded_sheets
 from newscoder.archive.groups import PERIODS
+from newscoder.archive.variables import marked_variables
 from newscoder.core.codebook import Codebook, for_analysis
 from newscoder.core.document import COMMENT, RESERVED_COLUMNS
-from newscoder.core.draw import DRAW
+from newscoder.core.draw import DRAW, Purpose
 from newscoder.core.eligibility import condition_of
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import warn
-from newscoder.core.sheet import Sheet, find_column, matching
+from newscoder.core.sheet import ColumnNotes, Sheet, find_column, matching
+from newscoder.core.variable import code_key
 from newscoder.dataset.conditions import WORDS, meeting, parse_condition
-from newscoder.dataset.multiple import with_choice_columns
-from newscoder.dataset.pool import Pool
 from newscoder.files.sources import Sources
+from newscoder.sheets.cells import read_codes
 
 
 def read_inputs(
@@ -30,9 +31,12 @@ def read_inputs(
     settings: StudyOptions,
     codebook: Codebook,
     columns: Collection[str] | None = None,
+    marks: Sources | None = None,
+    drawing: Purpose | None = None,
 ) -> tuple[Archive, CodedSheets]:
-    sheets = read_coded_sheets(codes, known, settings, codebook)
-    conditions = {*settings.where, *(text for row in sheets.drawn if row for text in row.draw.where)}
+    sheets = read_coded_sheets(codes, known, settings, codebook, marks, drawing == "validation")
+    draws = [each.draw for each in sheets.pool.records.rounds if each.draw]
+    conditions = {*settings.where, *(text for draw in draws for text in draw.where)}
     filters = [parse_condition(text).column for text in conditions]
     covariates = []
     if columns is not None:
@@ -54,7 +58,11 @@ def applicable(
     settings: StudyOptions, codebook: Codebook, archive: Archive, sheets: CodedSheets
 ) -> StudyOptions:
     """A codebook's settings were written for the first sheets, whose columns may be absent here."""
-    columns = [*archive.frame.columns, *sheets.pool.rows.columns]
+    columns = [
+        *archive.frame.columns,
+        *sheets.pool.names,
+        *(v.name for v in marked_variables(archive, codebook)),
+    ]
     periods = PERIODS if "date" in archive.frame else ()
     applies = {
         "where": lambda text: find_column(parse_condition(text).column, [*columns, *periods]),
@@ -71,7 +79,7 @@ def applicable(
 
 def in_archive(sheets: CodedSheets, found: np.ndarray, archive: Archive) -> CodedSheets:
     """Keep the rows whose id was `found` in the archive, and name the others."""
-    for sheet, strangers in sheets.pool.rows["id"][~found].groupby(level=0, sort=False):
+    for sheet, strangers in sheets.table[~found].groupby("sheet", sort=False)["id"]:
         rows = count(len(strangers), "row")
         warn(f"Left out {rows} of {sheet} whose id is not in {archive.name}: {some(strangers.unique(), 10)}.")
     return sheets.keep(found)
@@ -79,7 +87,7 @@ def in_archive(sheets: CodedSheets, found: np.ndarray, archive: Archive) -> Code
 
 def no_common_id(sheets: CodedSheets, ids: Iterable[str], archive: Archive) -> NewscoderError:
     return NewscoderError(
-        f"{sheets.pool.name} and {archive.name} have no id in common. The sheet has {some(ids)}, and the "
+        f"{sheets.name} and {archive.name} have no id in common. The sheet has {some(ids)}, and the "
         f"archive has {some(archive.frame['id'].head())}. The coded items must be part of the archive.",
         "Check --id-column, and that Excel has not changed the ids (007 to 7).",
     )
@@ -93,15 +101,26 @@ def check_not_swapped(archive: Archive) -> None:
         )
 
 
-def without_excluded(sheets: CodedSheets, where: Sequence[str], settings: StudyOptions) -> CodedSheets:
-    pool = sheets.pool
-    meets = meeting(pool.name, pool.rows, where, settings)
-    if not meets.all():
-        warn(
-            f"--where left out {count(int((~meets).sum()), 'row')} of {pool.name}. The archive has no such "
-            "column, so its items of that kind still count, as if they were like the others."
-        )
-    return sheets.keep(meets)
+def without_excluded(
+    sheets: CodedSheets, where: Sequence[str], settings: StudyOptions, needs_sample: bool
+) -> CodedSheets:
+    """Apply the conditions on columns that only the sheets have. They cannot choose among a sample's rows."""
+    kept = np.ones(len(sheets.table), dtype=bool)
+    for text in where:
+        column = find_column(parse_condition(text).column, sheets.pool.rows.columns)
+        has_column = sheets.pool.rows[column].notna().to_numpy()
+        meets = ~has_column
+        if has_column.any():
+            meets[has_column] = meeting(sheets.name, sheets.pool.rows[has_column], [text], settings)
+        if needs_sample and (lost := int((sheets.sampled & ~meets).sum())):
+            raise NewscoderError(
+                f'"{text}" rules out {count(lost, "row")} of {sheets.name}, but the archive has no column '
+                f'"{column}", so its items of that kind would still count. List "{column}" as a variable in '
+                "the codebook, and the figures are corrected to the items that meet the condition.",
+                f'Or use --by "{column}" in place of that --where.',
+            )
+        kept &= meets | (sheets.sampled & needs_sample)
+    return sheets.keep(kept)
 
 
 def with_merged(sheets: CodedSheets, archive: Archive) -> CodedSheets:
@@ -112,7 +131,7 @@ def with_merged(sheets: CodedSheets, archive: Archive) -> CodedSheets:
     frame, by_people = archive.frame, {name: archive.by_people(name) & ~sampled for name in archive.merged}
     if not (rows := np.any(list(by_people.values()), axis=0)).any():
         return sheets
-    codes = {name: frame[name].where(own, "") for name, own in by_people.items()}
+    codes = {name: frame[name].astype(object).where(marks) for name, marks in by_people.items()}
     table = frame[["id"]].assign(**codes)[rows].astype(object)
     return sheets.with_sheet(Sheet(f"the people's codes in {archive.name}", table), known=True)
 
@@ -123,18 +142,25 @@ def _merged_samples(sheets: CodedSheets, archive: Archive) -> np.ndarray:
     if archive.meta and archive.meta.sampled_ids is not None:
         merged &= archive.mask(archive.meta.sampled_ids)
     rows, marks = sheets.pool.rows[sheets.sampled], np.zeros_like(merged)
+    rounds = sheets.table["round"][sheets.sampled].to_numpy()
     answers = rows.drop(columns=[*RESERVED_COLUMNS, COMMENT], errors="ignore").fillna("")
-    for _, ids in rows["id"][(answers != "").any(axis=1)].groupby(level=0):
-        own = archive.mask(ids)
-        marks |= own & merged & (merged[own].mean() > 0.5)
+    filled = (answers != "").any(axis=1).to_numpy()
+    for _, ids in rows["id"][filled].groupby(rounds[filled]):
+        items = archive.mask(ids)
+        marks |= items & merged & (merged[items].mean() > 0.5)
     return np.asarray(marks)
 
 
 def with_choices(archive: Archive, codebook: Codebook) -> Archive:
     """Another classifier may list the codes of a `multiple` variable in one cell, as people do."""
-    frame = archive.frame
-    choices = [v for v in for_analysis(codebook.variables) if v.choice_of and find_column(v.choice_of, frame)]
-    if not (choices := [variable for variable in choices if not find_column(variable.name, frame)]):
-        return archive
-    spread = with_choice_columns(Pool(archive.name, frame, {}), choices, ()).rows
-    return replace(archive, frame=spread.fillna(""))
+    frame, columns = archive.frame, {}
+    for variable in (v for v in codebook.variables if v.multiple and not v.is_marked):
+        ticks = [tick for tick in for_analysis([variable]) if not find_column(tick.name, frame)]
+        if ticks and (name := find_column(variable.name, frame)):
+            read = read_codes(frame[name].astype(object), variable, ColumnNotes(), ())
+            keys = np.array(list(map(code_key, read.values)), dtype=object)[read.positions]
+            for tick in ticks:
+                columns[tick.name] = cells = np.full(len(frame), "", dtype=object)
+                cells[read.rows] = "0"
+                cells[read.rows[np.isin(keys, list(map(code_key, tick.choice_codes)))]] = "1"
+    return replace(archive, frame=frame.assign(**columns)) if columns else archive

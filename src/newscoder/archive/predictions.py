@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from newscoder.archive.archive import Archive, variable_of
+from newscoder.archive.archive import Archive
 from newscoder.core.codes import meant_codes
 from newscoder.core.columns import CONFIDENCE, PROBABILITY
 from newscoder.core.prediction import Prediction
@@ -29,8 +29,8 @@ def predictions(archive: Archive, variable: Variable) -> Prediction:
     codes = np.array([place[value] for value in values], dtype=np.int16)[cells]
     rows, stated = np.arange(len(codes)), np.full(shape, np.nan, dtype=np.float32)
     for position in range(shape[1]):  # merged codes have a column each
-        if own := [column for column, code in columns.items() if code and place[code] == position]:
-            stated[:, position] = archive.chances[own].sum(axis=1, min_count=1)
+        if merged := [column for column, code in columns.items() if code and place[code] == position]:
+            stated[:, position] = archive.chances[merged].sum(axis=1, min_count=1)
     for column in (column for column, code in columns.items() if code is None):
         lacking = np.isnan(stated[rows, codes])
         stated[rows[lacking], codes[lacking]] = archive.chances[column].to_numpy()[lacking]
@@ -51,12 +51,7 @@ def is_code(cell: str) -> bool:
 
 def chance_columns(archive: Archive, name: str) -> dict[str, str | None]:
     """Give a variable's columns of probabilities, each with its code, and its confidence with None."""
-    rests = {
-        column: column[len(name) :]
-        for column in archive.chances
-        if column.casefold().startswith(name.casefold())
-        and variable_of(column, archive.frame.columns) == name
-    }
+    rests = {column: column[len(name) :] for column, owner in archive.chance_owners.items() if owner == name}
     return {
         column: None if rest.casefold() == CONFIDENCE else rest[len(PROBABILITY) :]
         for column, rest in rests.items()

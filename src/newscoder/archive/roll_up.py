@@ -12,13 +12,13 @@ from newscoder.archive.population import Population
 from newscoder.core.codebook import Codebook
 from newscoder.core.coded import CodedMeta
 from newscoder.core.columns import BY, MODEL, probability_column
-from newscoder.core.draw import WEIGHT
+from newscoder.core.draw import WEIGHT, Purpose
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import remark
 from newscoder.core.sheet import Sheet
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.files.sources import Sources
+from newscoder.files.sources import Source, Sources
 
 _MOST_INCOMPLETE = 0.1
 """The short articles are the first to be complete, so only this part of a sample's may be left out."""
@@ -40,9 +40,16 @@ def read_articles(
     settings: StudyOptions,
     codebook: Codebook,
     metadata: Sequence[str],
+    *,
+    random: bool = False,
+    marks: Sources | None = None,
+    model_marks: Source | None = None,
+    drawing: Purpose | None = None,
 ) -> Population:
     """Like `read_population`. Sheets may code the articles, or every unit of some articles."""
-    archive, sheets = read_inputs(coded, codes, known, settings, codebook)
+    archive, sheets = read_inputs(coded, codes, known, settings, codebook, drawing=drawing)
+    if marks is not None or model_marks is not None:
+        raise NewscoderError("Marks do not roll up.", "Leave out --roll-up.")
     require_articles(archive)
     of_units = archive.find(sheets.pool.rows["id"]) >= 0
     units = Population(archive, sheets.keep(of_units), replace(settings, where=()), codebook, metadata)
@@ -55,7 +62,9 @@ def read_articles(
         if len(frame := _human_codes(units, variables, is_known)):
             sheets = sheets.with_sheet(Sheet(name, frame), is_known)
     chosen = replace(settings, variables=[variable.name for variable in variables], exclude=())
-    return Population(_articles(units, variables), sheets, chosen, codebook, metadata)
+    return Population(
+        _articles(units, variables), sheets, chosen, codebook, metadata, random=random, drawing=drawing
+    )
 
 
 def _articles(units: Population, variables: Sequence[Variable]) -> Archive:
@@ -87,8 +96,8 @@ def _human_codes(units: Population, variables: Sequence[Variable], known: bool) 
     """An article has a code once all its units have one. One known unit with the positive code is enough."""
     sheets, kept = units.sheets, units.kept
     rows = sheets.known if known else sheets.sampled
-    if not known and any(sheets.drawn[row] for row in np.flatnonzero(rows)):
-        raise _single_units(sheets.sheet_of_row[rows][0])
+    if not known and sheets.drawn_at_random().any():
+        raise _single_units(sheets.table["sheet"][rows].iloc[0])
     names = require_articles(units.archive)[kept].to_numpy()
     touched = pd.Series(units.archive.mask(sheets.pool.rows["id"][rows])[kept]).groupby(names).any()
     columns = {}
@@ -98,14 +107,14 @@ def _human_codes(units: Population, variables: Sequence[Variable], known: bool) 
         found, whole = (test.groupby(names) for test in (codes == place, codes != NOT_CODED))
         settled = whole.all() | (found.any() & known)
         if not known and (whole.any() & ~settled)[touched].sum() > 1 + _MOST_INCOMPLETE * touched.sum():
-            raise _single_units(sheets.sheet_of_row[rows][0])
+            raise _single_units(sheets.table["sheet"][rows].iloc[0])
         spelled = found.any().map({True: variable.codes[place], False: variable.codes[1 - place]})
-        columns[variable.name] = spelled.where(settled, "")
+        columns[variable.name] = spelled.astype(object).where(settled)
     frame = pd.DataFrame(columns, dtype=object)[touched]
     if WEIGHT in sheets.pool.rows and not known:
-        own = sheets.pool.rows[rows]
-        articles = require_articles(units.archive).iloc[units.archive.find(own["id"])].to_numpy()
-        frame[WEIGHT] = own[WEIGHT].fillna("").groupby(articles).first()
+        drawn = sheets.pool.rows[rows]
+        articles = require_articles(units.archive).iloc[units.archive.find(drawn["id"])].to_numpy()
+        frame[WEIGHT] = drawn[WEIGHT].fillna("").groupby(articles).first()
     return frame.rename_axis("id").reset_index().astype(object)
 
 

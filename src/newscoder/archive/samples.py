@@ -1,7 +1,6 @@
 """Tell the random samples in the sheets apart: by their stored draws, or else by their weights."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +9,9 @@ import pandas as pd
 
 from newscoder.archive.archive import Archive
 from newscoder.archive.coded_sheets import CodedSheets
-from newscoder.archive.groups import selected
+from newscoder.archive.strata import DrawnSheet, find_strata
 from newscoder.core.draw import DRAW_COLUMNS, Draw
 from newscoder.core.errors import NewscoderError, count, some
-from newscoder.core.run import filtering, warn
 from newscoder.files.record import read_record, sidecar_path
 
 KNOWN_HINT = "Give the sheets of those items with --known."
@@ -36,35 +34,54 @@ class RandomSample:
     numbers: np.ndarray | None = None
     """Each row's place in the order of a stored draw."""
     is_weighted: bool = True
+    lost: int = 0
+    """How many rows are gone from amid the draw, beyond those whose texts have left the archive."""
 
 
-def find_samples(sheets: CodedSheets, archive: Archive, kept: np.ndarray) -> list[RandomSample]:
-    pool, sampled = sheets.pool, sheets.sampled
-    table = pd.DataFrame(
-        {
-            "sheet": sheets.sheet_of_row,
-            "row": archive.find(pool.rows["id"]),
-            "ours": sheets.purposes != "",
-            "draw": pd.Series([row and row.draw for row in sheets.drawn], dtype=object),
-            "number": [row.number if row else 0 for row in sheets.drawn],
-        }
-    )[sampled].assign(weight=pool.keep(sampled).weights())
+def stratum_of_draws(
+    sheets: CodedSheets, archive: Archive, kept: np.ndarray, with_blank_rounds: bool
+) -> dict[Draw, np.ndarray]:
+    """Mark what each drawn sample stands for. `sheets` are as given, with the rows that the archive lacks."""
+    table = sheets.table[sheets.drawn_at_random(with_blank_rounds)].drop_duplicates(["draw", "key"])
+    draws = {
+        rows["draw"].iloc[0]: DrawnSheet(
+            some(rows["sheet"].unique()), rows["source"].unique(), archive.find(rows["id"])
+        )
+        for _, rows in table.groupby("draw", sort=False)
+    }
+    return find_strata(archive, draws, kept)
+
+
+def find_samples(
+    sheets: CodedSheets, archive: Archive, kept: np.ndarray, strata: dict[Draw, np.ndarray], random: bool
+) -> list[RandomSample]:
+    """`random` declares that the rows without a weight are a simple random sample."""
+    table = sheets.table.assign(row=archive.find(sheets.table["id"]), ours=sheets.purposes != "")
+    table = table[sheets.sampled]
     weighted = table[table["weight"].notna()]
     plain = table[~table["row"].isin(weighted["row"])].drop_duplicates("row")
     if len(lost := plain.index[plain["ours"] | plain["sheet"].isin(weighted["sheet"])]):
         raise NewscoderError(  # these rows would pass for a simple random sample
-            f"{pool.place(int(lost[0]))} has no sample_weight ({count(len(lost), 'such row')}). Restore the "
-            "weights from the sheet as it was drawn, or delete rows that were not drawn."
+            f"{sheets.place(int(lost[0]))} has no sample_weight ({count(len(lost), 'such row')}). Restore "
+            "the weights from the sheet as it was drawn, or delete rows that were not drawn."
         )
-    for sheet in plain["sheet"].unique():
-        _check_not_drawn(sheet)
+    for source in plain["source"].unique():
+        _check_not_drawn(source)
+    known = archive.mask(sheets.table["id"][sheets.known])
+    if len(plain) and not random and (kept & ~known & ~archive.mask(table["id"])).any():
+        raise NewscoderError(
+            f"Nothing shows how the {count(len(plain), 'item')} of {some(plain['sheet'].unique())} were "
+            "chosen, as they have no sample_weight. Items that were picked by hand would give wrong figures.",
+            "If they are a simple random sample of this archive, declare that with --random. If not, give "
+            "them with --known, and draw a sample with: newscoder sample CODED --for validation --known "
+            "SHEET.",
+        )
     stored = weighted[weighted["draw"].notna()].drop_duplicates(["draw", "row"])
-    samples = [_stored(rows, archive, kept) for _, rows in stored.groupby("draw", sort=False)]
+    samples = [_stored(rows, strata) for _, rows in stored.groupby("draw", sort=False)]
     # A second coder's row repeats a draw. With another weight, the item was drawn again by another sample.
     weighted = pd.concat([stored, weighted[weighted["draw"].isna()]])
     again = weighted.assign(weight=weighted["weight"].round(2)).duplicated(["row", "weight"])
-    known = archive.mask(pool.rows["id"][sheets.known])
-    samples += _guessed(
+    samples += _by_weights(
         weighted[~again & weighted["draw"].isna()], archive, kept, known, table["row"].nunique()
     )
     if len(plain):
@@ -77,7 +94,7 @@ def find_samples(sheets: CodedSheets, archive: Archive, kept: np.ndarray) -> lis
 
 def _check_not_drawn(sheet: str) -> None:
     """A sheet may have lost all its columns `sample_*`, and still have its sidecar."""
-    if (read_record(Path(sheet)) or {}).get("command") == "sample":
+    if sheet and (read_record(Path(sheet)) or {}).get("command") == "sample":
         raise NewscoderError(
             f"{sheet} has lost its columns {some(DRAW_COLUMNS)}, which say how it was drawn.",
             "Repeat the sample command with another --out, and copy those columns from there. If this is "
@@ -85,35 +102,22 @@ def _check_not_drawn(sheet: str) -> None:
         )
 
 
-def _stored(table: pd.DataFrame, archive: Archive, kept: np.ndarray) -> RandomSample:
-    draw, sheet = table["draw"].iloc[0], some(table["sheet"].unique())
-    rows, weights, scope = table["row"].to_numpy(), table["weight"].to_numpy(), ~archive.empty
-    for condition in draw.where:
-        # If the archive lacks its column, it may hold just that part. Its size tells.
-        with suppress(NewscoderError), filtering(lambda message: False):
-            scope = scope & selected(archive, [condition])
-    if scope.sum() != draw.scope:
-        share = np.average(kept[rows], weights=weights)
-        most = min(share + 5 * np.sqrt(share * (1 - share) / len(rows)), 1) * draw.scope
-        if (scope & kept).sum() > 1.01 * most + (1 - share) * (draw.scope - draw.population):
-            part = f" that met {' and '.join(draw.where)}" if draw.where else ""
-            raise NewscoderError(
-                f"{sheet} was drawn from {count(draw.scope, 'item')}{part}, and cannot stand for the "
-                f"{(scope & kept).sum():,} of {archive.name}.",
-                "Give the archive that it was drawn from. If that has grown, draw a new sample with "
-                f"--known {table['sheet'].iloc[0]}, and give estimate the same --known.",
-            )
-    if deleted := table["number"].max() - len(table):
-        warn(
-            f"{sheet} lacks {count(deleted, 'row')} of its draw, and not from the end. The weights of the "
-            "others were adjusted, which holds unless the missing rows are of one kind. Give every row, and "
-            "every coder's sheet."
-        )
-    earlier = draw.scope - draw.population - draw.known
-    return RandomSample(sheet, rows, weights, scope, earlier, draw, table["number"].to_numpy())
+def _stored(table: pd.DataFrame, strata: dict[Draw, np.ndarray]) -> RandomSample:
+    draw, numbers = table["draw"].iloc[0], table["number"].to_numpy()
+    lost = numbers.max() - len(table) - max(draw.scope - strata[draw].sum(), 0)
+    return RandomSample(
+        some(table["sheet"].unique()),
+        table["row"].to_numpy(),
+        table["weight"].to_numpy(),
+        strata[draw],
+        draw.scope - draw.population - draw.known,
+        draw,
+        numbers,
+        lost=0 if table["in_study"].all() else max(int(lost), 0),
+    )
 
 
-def _guessed(
+def _by_weights(
     table: pd.DataFrame, archive: Archive, kept: np.ndarray, known: np.ndarray, drawn: int
 ) -> list[RandomSample]:
     """A sheet from the first release whose weights add up to the archive is a sample of its own.
@@ -142,10 +146,11 @@ def _guessed(
         if untrained[parts["row"]].all() and abs(stated - (kept & untrained).sum()) < 1:
             cause = f"{names} was drawn without the {count(int((kept & ~untrained).sum()), 'item')}"
             raise NewscoderError(f"{cause} that the model was trained on.", KNOWN_HINT)
-        warn(
+        raise NewscoderError(
             f"The weights of {names} stand for {stated:,.0f} items, but {archive.name} has {totals[-1]:,}. "
-            "If the sample was drawn with --where or from another archive, these shares are wrong: give "
-            "estimate the same archive and --where. Rows deleted at random do no harm."
+            "So the sample was drawn from other items, or has lost rows.",
+            "Give the same archive and --where as for the draw, and all rows of the sheet, filled or not. If "
+            "the archive has grown, give this sheet with --known, and draw a new sample.",
         )
     return [sample(rows, rows is not parts) for rows in (*whole, parts) if len(rows)]
 

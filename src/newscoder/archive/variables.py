@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from newscoder.archive.archive import Archive, is_one_table, variable_of
+from newscoder.archive.archive import Archive, is_one_table
 from newscoder.archive.predictions import chance_columns, is_code
 from newscoder.core.codebook import Codebook, for_analysis, merged
 from newscoder.core.codes import as_number, meant_codes, sorted_codes, with_codes
@@ -14,10 +14,12 @@ from newscoder.core.document import RESERVED_COLUMNS
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import remark
-from newscoder.core.sheet import chosen, column_key, find_column
+from newscoder.core.sheet import chosen, column_key, find_column, matching
 from newscoder.core.variable import Variable, code_key
 from newscoder.files.record import read_record
 
+AREAS = ("region", "country")
+"""A variable of places is also counted by these, as `VAR_region` and `VAR_country`."""
 _MAX_CODES = 50
 _MAX_NAMED_CODES = 500
 _METADATA = ("author", "section", "words", "file", "sentence", "paragraph", "start", "end")
@@ -30,14 +32,17 @@ def variable_names(
     options: StudyOptions,
     metadata: Collection[str],
     in_sheets: Collection[str],
+    marked: Sequence[str] = (),
 ) -> list[str]:
     """Take the variables that the user names, else those that the archive or the codebook marks as such.
 
     `in_sheets` are the columns in which people gave codes. Those that the archive lacks are variables if
-    the codebook has them, or if no machine has coded the archive.
+    the codebook has them, or if no machine has coded the archive. The `marked` variables may be named too,
+    and are left out here.
     """
     beside = {name + suffix for name in archive.merged for suffix in (BY, MODEL)}
     columns = [column for column in archive.frame if column not in RESERVED_COLUMNS and column not in beside]
+    columns = [column for column in columns if not find_column(column, marked)]
     if archive.meta:
         columns = [column for column in columns if _named(column, archive.meta.variables)]
     declared = for_analysis(codebook.variables)
@@ -52,7 +57,7 @@ def variable_names(
         name for name in candidates if not _named(name, [v for v in codebook.variables if v.multiple])
     ]
     family = {name: v.choice_of for name in candidates if (v := declaration(archive, codebook, name))}
-    known = [*candidates, *filter(None, family.values())]
+    known = [*candidates, *filter(None, family.values()), *marked]
 
     def named(patterns: Sequence[str]) -> list[str]:
         found = chosen(patterns, known, archive.name)
@@ -64,9 +69,9 @@ def variable_names(
         by_machine = columns if archive.meta else _likely(archive, columns, metadata, in_sheets, declared)
         listed = [name for name in candidates if _named(name, declared)]
         names = [name for name in candidates if name in (*by_machine, *listed)] or lacking
-    if not (names := [name for name in names if name not in named(options.exclude)]):
+    if not (names := [name for name in names if name not in named(options.exclude)]) and not marked:
         raise NewscoderError(
-            f"{archive.name} has no column of codes{' that is also in the sheet' * bool(in_sheets)}.",
+            f"{archive.name} has no column of codes{' that is also in the sheet' if in_sheets else ''}.",
             "Give the file that `newscoder code` wrote, or name the column with -v. For texts that are not "
             "coded yet, run sample with --for pilot and --codebook.",
         )
@@ -81,7 +86,7 @@ def _likely(
     declared: Sequence[Variable],
 ) -> list[str]:
     """Guess the variables in another classifier's output. At a pinch, any column with a few values is one."""
-    marked = {variable_of(column, columns) for column in archive.chances} | set(archive.merged)
+    marked = set(archive.chance_owners.values()) | set(archive.merged)
     few = [
         column
         for column in columns
@@ -115,6 +120,30 @@ def declaration(archive: Archive, codebook: Codebook, name: str) -> Variable | N
     return merged(replace(recorded, **said))
 
 
+def marked_variables(archive: Archive, codebook: Codebook) -> list[Variable]:
+    """Give the variables that are no per-item categories. One of places brings its regions and countries."""
+    declared = (*(archive.meta.marked_variables if archive.meta else ()), *codebook.marked_variables)
+    variables = []
+    for variable in map(merged, {column_key(each.name): each for each in declared}.values()):
+        variables.append(with_codes(variable, variable.codes) if variable.codes else variable)
+        for area in AREAS if variable.kind == "place" else ():
+            if not find_column(name := f"{variable.name}_{area}", archive.frame.columns):
+                variables.append(replace(variable, name=name, label="", group_of=variable.name))
+    return variables
+
+
+def named_variables(variables: Sequence[Variable], options: StudyOptions) -> list[Variable]:
+    """Choose among marked variables. Regions and countries must be named."""
+
+    def is_named(variable: Variable, patterns: Sequence[str]) -> bool:
+        return any(matching(pattern, [variable.name]) for pattern in patterns)
+
+    wanted = [
+        v for v in variables if (is_named(v, options.variables) if options.variables else not v.group_of)
+    ]
+    return [variable for variable in wanted if not is_named(variable, options.exclude)]
+
+
 def define(archive: Archive, codebook: Codebook, name: str) -> Variable:
     """Give a variable with the codes that are declared, and any other that the machine gave."""
     name = find_column(name, archive.frame.columns) or name
@@ -144,7 +173,11 @@ def define(archive: Archive, codebook: Codebook, name: str) -> Variable:
             f'"{name}" is at the interval level, but {archive.name} has {some(words)} for it.'
         )
     counts = [sum(n for cell, n in times.items() if meant[cell] == code_key(code)) for code in codes[:2]]
-    return with_codes(entry, codes, counts)
+    # Another classifier may never give a rare code of many. Any other code that people give is a slip.
+    is_closed = entry.closed or (
+        entry.level != "interval" and (len(codes) == 2 or (bool(recorded) and len(codes) > 2))
+    )
+    return with_codes(replace(entry, closed=is_closed), codes, counts)
 
 
 def _named(name: str, variables: Sequence[Variable]) -> Variable | None:

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from rich.console import RenderableType
 from typer import Argument, Option
 
-from newscoder.archive.options import SampleOptions, SampleReading
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.api import given
@@ -16,6 +15,7 @@ from newscoder.core.draw import RANDOM_PURPOSES, Purpose
 from newscoder.core.errors import count
 from newscoder.core.options import StudyOptions
 from newscoder.core.wording import figure
+from newscoder.sampling.options import SampleOptions, SampleReading
 
 _ALSO_ESTIMATE = ("id_column", "text_column", "date_column", "date_order")
 
@@ -106,11 +106,15 @@ def _review(facts: Mapping[str, Any], verdicts: Mapping[str, Any]) -> list[Rende
         (
             name,
             verdicts[name] or "unknown",
-            figure(own["now"]),
-            figure(own["expected"]),
-            f"{own['items_alone'] or 0:,}",
+            figure(outlook["now"]),
+            figure(outlook["expected"]),
+            f"{outlook['items_alone'] or 0:,}",
         )
-        for name, own in outlooks.items()
+        for name, outlook in outlooks.items()
+    ]
+    forecasts: list[RenderableType] = [
+        table(list(compress(shown, shown.values())), (list(compress(row, shown.values())) for row in rows)),
+        "These are forecasts, and no verdicts. Those come from a random sample of the unreviewed rest.",
     ]
     counts = {
         "Left blank by the model, and so first in the sheet": review["abstained"],
@@ -119,8 +123,7 @@ def _review(facts: Mapping[str, Any], verdicts: Mapping[str, Any]) -> list[Rende
     }
     return [
         price,
-        table(list(compress(shown, shown.values())), (list(compress(row, shown.values())) for row in rows)),
-        "These are forecasts, and no verdicts. Those come from a random sample of the unreviewed rest.",
+        *(forecasts if rows else ["The items with the most doubtful marks come first."]),
         *(f"{text}: {count(number, 'item')}." for text, number in counts.items() if number),
     ]
 
@@ -134,15 +137,15 @@ def _next_step(
     reading: StudyOptions,
 ) -> str:
     def flags(**values: Any) -> list[Any]:
-        lists = {name: own if isinstance(own, list | tuple) else [own] for name, own in values.items() if own}
+        lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in values.items() if v}
         return [
             word
-            for name, own in lists.items()
-            for one in own
+            for name, listed in lists.items()
+            for one in listed
             for word in (f"--{name.replace('_', '-')}", one)
         ]
 
-    fill = f"fill in the sheet{'s' * (len(options.coders) > 1)}, and"
+    fill = "fill in the sheets, and" if len(options.coders) > 1 else "fill in the sheet, and"
     every = [*(options.codes or ()), sheets]
     if purpose == "training":
         return f"{fill} train with {sheets}, beside any sheet that you already have."
@@ -153,8 +156,14 @@ def _next_step(
     if purpose == "pilot" and options.overlap:
         agreement = command_line("agreement", *every, *flags(codebook=options.codebook), "--out", "agreement")
         return f"{fill} run {agreement}"
+    if coded_by_model := facts.get("follows_model"):
+        rest = command_line(
+            "sample", *coded, "--for", "validation", "-n", 300, *flags(codes=every, known=options.known)
+        )
+        return f"{fill} draw a sample of the items without {coded_by_model} too: {rest} --out rest.xlsx"
     same = flags(variable=reading.variables, exclude=reading.exclude)
     same += flags(by=options.by, where=reading.where, codebook=options.codebook, roll_up=options.roll_up)
+    same += ["--random"] if options.random else []
     same += flags(**{name: value for name, value in given(reading).items() if name in _ALSO_ESTIMATE})
     estimate = command_line(
         "estimate", *coded, *flags(codes=every, known=options.known), *same, "--out", "findings"

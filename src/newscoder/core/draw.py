@@ -8,13 +8,15 @@ formats, and only the cells survive all that. So each row of a sheet carries its
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from urllib.parse import parse_qs, urlencode
 
-import numpy as np
 from xxhash import xxh32_intdigest
 
 from newscoder.core.document import id_key
+
+if TYPE_CHECKING:  # the help of the commands reads this module, and imports nothing heavy
+    import numpy as np
 
 Purpose = Literal["validation", "training", "pilot", "review"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
@@ -55,8 +57,10 @@ class Draw:
     members: bytes = field(default=b"", compare=False, repr=False)
     """The items of its stratum, as `members_of` packs them. Only a random sample has them."""
 
-    def holds(self, hashes: np.ndarray) -> np.ndarray:
+    def holds(self, hashes: "np.ndarray") -> "np.ndarray":
         """Mark those of the `id_hashes` that are among its members."""
+        import numpy as np
+
         return np.isin(hashes, np.frombuffer(self.members, _HASH))
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,17 +73,23 @@ class Draw:
         return cls(**{**stored, **lists, "members": b64decode(stored.get("members", ""))})
 
 
-def id_hashes(ids: Iterable[str]) -> np.ndarray:
+def id_hashes(ids: Iterable[str]) -> "np.ndarray":
     """Give a number for each id. Stored draws hold these, so the hash must never change."""
+    import numpy as np
+
     return np.fromiter((xxh32_intdigest(id_key(name).encode()) for name in ids), _HASH)
 
 
 def members_of(ids: Iterable[str]) -> bytes:
-    return np.sort(id_hashes(ids)).tobytes()
+    hashes = id_hashes(ids)
+    hashes.sort()
+    return hashes.tobytes()
 
 
-def outside_of(draws: Iterable[Draw], ids: Iterable[str]) -> np.ndarray:
+def outside_of(draws: Iterable[Draw], ids: Iterable[str]) -> "np.ndarray":
     """Mark the items that are members of none of the draws, and so need a sample of their own."""
+    import numpy as np
+
     return ~np.isin(id_hashes(ids), np.frombuffer(b"".join(draw.members for draw in draws), _HASH))
 
 

@@ -10,7 +10,9 @@ from newscoder.archive.groups import factor_of
 from newscoder.core.columns import HUMAN, SOURCE
 from newscoder.core.run import filtering
 from newscoder.core.variable import Variable
-from newscoder.estimation.shares import Base, Estimator
+from newscoder.estimation.quantities import QuantityEstimator, of_all_items
+from newscoder.estimation.shares import Estimator
+from newscoder.stats.prevalence import MIN_CHECKED
 
 CORRECTED_WARNING = (
     "A column VAR_corrected is only for the outcome of a linear model. As a predictor it gives slopes that "
@@ -33,12 +35,12 @@ class ItemTable:
         population, groups = self.estimator.population, self.estimator.groups
         archive, kept = population.archive, population.kept
         columns = {name: archive.frame[name].to_numpy()[kept] for name in archive.frame if name != "text"}
-        coded = [measure.variable.name for measure in self.estimator.coded_factors]
+        coded = [groups.factors[place].name for place in self.estimator.coded_factors]
         for name in (factor.name for factor in groups.factors if factor.name not in coded):
             factor, levels = factor_of(archive, name, kept)
             columns[name] = np.array([*factor.levels, ""], dtype=object)[levels]
-        by_article = self.estimator.masses is not None
-        ours = pd.concat([_columns(self.estimator.base(v), by_article) for v in self.variables], axis=1)
+        by_article = self.estimator.by_article
+        ours = pd.concat([pd.DataFrame(), *(_columns(self.estimator, v) for v in self.variables)], axis=1)
         theirs = pd.DataFrame(columns).drop(columns=[v.name for v in self.variables], errors="ignore")
         theirs = theirs.rename(columns={name: name + SOURCE for name in ours})
         if not by_article or archive.article_ids is None:
@@ -49,15 +51,17 @@ class ItemTable:
         return table.rename_axis("id").reset_index()
 
 
-def _columns(base: Base, numbers_only: bool) -> pd.DataFrame:
+def _columns(estimator: Estimator, variable: Variable) -> pd.DataFrame:
     """Where a variable has `only_if`, an item that is not eligible counts as one without the code."""
-    measure, rows = base.measure, base.kept
-    variable, items = measure.variable, base.items(rows)
+    population, numbers_only = estimator.population, estimator.by_article
+    measure, rows = population.measure(variable), np.flatnonzero(population.kept)
+    variable, quantity = measure.variable, of_all_items(measure)
     name, codes = variable.name, np.array([*variable.codes, None, None], dtype=object)
     tables = {"": measure.given[rows, None] == np.arange(len(variable.codes))} if numbers_only else {}
     columns = {} if numbers_only else {name: codes[measure.given[rows]]}
-    if base.figures(rows):
-        tables |= {"_predicted": items.predicted, "_corrected": items.corrected_outcomes(base.reliance())}
+    if measure.sampled.sum() >= MIN_CHECKED or measure.weights[rows].all():
+        corrected = QuantityEstimator(population, quantity, estimator.masses).tabulator.corrected_outcomes()
+        tables |= {"_predicted": quantity.predicted[rows], "_corrected": corrected}
         if not numbers_only:
             columns[name + HUMAN] = codes[measure.human[rows]]
             columns[f"{name}_weight"] = np.where(measure.weights > 0, measure.weights, np.nan)[rows]

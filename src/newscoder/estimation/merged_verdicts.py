@@ -12,7 +12,7 @@ from newscoder.archive.population import Measure, Population
 from newscoder.core.errors import some
 from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA, Interval, Verdict, verdict
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable
-from newscoder.core.wording import percent, with_interval
+from newscoder.core.wording import alpha_with_interval, percent
 from newscoder.stats.merged import MergedCounts, merged_alpha_interval, recall_bound
 from newscoder.stats.metrics import confusion
 from newscoder.stats.prevalence import MIN_CHECKED
@@ -40,9 +40,11 @@ class MergedVerdict:
     def humans(self) -> str:
         """Word the people's own alpha, if it is known."""
         if self.people_alpha is not None:
-            return with_interval(self.people_alpha, self.people_alpha_ci)
+            return alpha_with_interval(self.people_alpha, self.people_alpha_ci)
         return (
-            "" if self.reviewer_alpha is None else with_interval(self.reviewer_alpha, self.reviewer_alpha_ci)
+            ""
+            if self.reviewer_alpha is None
+            else alpha_with_interval(self.reviewer_alpha, self.reviewer_alpha_ci)
         )
 
 
@@ -56,57 +58,63 @@ class MergedVerdicts:
         return bool(self.variables)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: {**asdict(own), "verdict": str(own.verdict)} for name, own in self.variables.items()}
+        return {
+            name: {**asdict(judged), "verdict": str(judged.verdict)}
+            for name, judged in self.variables.items()
+        }
 
     @property
     def rows(self) -> list[list[str]]:
         return [
             [
-                *(name, f"{own.by_people:,}", f"{own.by_model:,}"),
+                *(name, f"{judged.by_people:,}", f"{judged.by_model:,}"),
                 *(
-                    with_interval(own.alpha, own.alpha_ci, 3) if own.alpha_ci else "",
-                    str(own.verdict),
-                    _floor(own.recall_at_least),
+                    alpha_with_interval(judged.alpha, judged.alpha_ci) if judged.alpha_ci else "",
+                    str(judged.verdict),
+                    _floor(judged.recall_at_least),
                 ),
             ]
-            for name, own in self.variables.items()
+            for name, judged in self.variables.items()
         ]
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know beside the table."""
-        scored = {name: own for name, own in self.variables.items() if own.alpha_ci}
+        scored = {name: judged for name, judged in self.variables.items() if judged.alpha_ci}
         open_ = [
             name
-            for name, own in scored.items()
-            if own.alpha_ci
-            and any(own.alpha_ci[0] < x <= own.alpha_ci[1] for x in (TENTATIVE_ALPHA, RELIABLE_ALPHA))
+            for name, judged in scored.items()
+            if judged.alpha_ci
+            and any(judged.alpha_ci[0] < x <= judged.alpha_ci[1] for x in (TENTATIVE_ALPHA, RELIABLE_ALPHA))
         ]
-        notes = [f"Alpha's interval crosses a limit for {some(open_, 12)}. A larger sample would settle it."]
-        lacking = [name for name, own in self.variables.items() if own.verdict is Verdict.NOT_VALIDATED]
-        return [
-            *notes * bool(open_),
-            *[f"No random sample of the unreviewed items has checked {some(lacking, 12)}."] * bool(lacking),
-            *self._reviewers,
-        ]
+        notes = []
+        if open_:
+            notes.append(
+                f"Alpha's interval crosses a limit for {some(open_, 12)}. A larger sample would settle it."
+            )
+        if lacking := [
+            name for name, judged in self.variables.items() if judged.verdict is Verdict.NOT_VALIDATED
+        ]:
+            notes.append(f"No random sample of the unreviewed items has checked {some(lacking, 12)}.")
+        return [*notes, *self._reviewers]
 
     @property
     def methods(self) -> str:
         """Say who coded what, and how the result was judged."""
         alike: dict[tuple[int, int], list[str]] = {}
-        for name, own in self.variables.items():
-            alike.setdefault((own.by_people, own.by_model), []).append(name)
+        for name, judged in self.variables.items():
+            alike.setdefault((judged.by_people, judged.by_model), []).append(name)
         counts = [
-            f"{people:,} and {model:,}" + f" for {some(names, 12)}" * (len(alike) > 1)
+            f"{people:,} and {model:,}" + (f" for {some(names, 12)}" if len(alike) > 1 else "")
             for (people, model), names in alike.items()
         ]
         sentences = [
             "The final data have people's codes where there were any, and else the classifier's. "
             f"The numbers of items coded by people and by the classifier were {'; '.join(counts)}."
         ]
-        if scored := {name: own for name, own in self.variables.items() if own.alpha is not None}:
+        if scored := {name: judged for name, judged in self.variables.items() if judged.alpha is not None}:
             results = [
-                f"{with_interval(v.alpha, v.alpha_ci)} for {n} ({v.verdict})" for n, v in scored.items()
+                f"{alpha_with_interval(v.alpha, v.alpha_ci)} for {n} ({v.verdict})" for n, v in scored.items()
             ]
             sentences += [
                 "Krippendorff's alpha of these data against human codes was estimated from a random sample "
@@ -118,15 +126,16 @@ class MergedVerdicts:
 
     @property
     def _reviewers(self) -> list[str]:
-        scored = {name: own for name, own in self.variables.items() if own.alpha is not None}
-        measured = {name: own.humans for name, own in scored.items() if own.humans}
+        scored = {name: judged for name, judged in self.variables.items() if judged.alpha is not None}
+        measured = {name: judged.humans for name, judged in scored.items() if judged.humans}
         trusted = [name for name in scored if name not in measured]
         listed = some((f"{alpha} for {name}" for name, alpha in measured.items()), 12)
-        return [
-            *[f"This allows for the people's own alpha of {listed}."] * bool(measured),
-            *[f"For want of double coding, the people's codes count as right for {some(trusted, 12)}."]
-            * bool(trusted),
-        ]
+        notes = [f"This allows for the people's own alpha of {listed}."] if measured else []
+        if trusted:
+            notes.append(
+                f"For want of double coding, the people's codes count as right for {some(trusted, 12)}."
+            )
+        return notes
 
 
 def merged_verdicts(population: Population, variables: Sequence[Variable]) -> MergedVerdicts:
@@ -149,7 +158,7 @@ def _judged(population: Population, variable: Variable) -> MergedVerdict:
     sizes = int(counts.reviewed.sum()), int(by_model.sum()), len(counts.human)
     if counts.unseen.any() and (len(counts.human) < MIN_CHECKED or not population.trusts_model):
         return MergedVerdict(*sizes, Verdict.NOT_VALIDATED)
-    people = double_coding(variable, archive, population.given, population.settings.missing)
+    people = double_coding(variable, archive, population.given)
     clusters = population.clusters
     effect = (
         1 if clusters is None else max(measure.sampled.sum() / max(len(set(clusters[measure.sampled])), 1), 1)

@@ -1,9 +1,11 @@
 """The report of `estimate`, and its charts as files for a paper."""
 
+import json
 import re
 import textwrap
+from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +18,11 @@ from newscoder.archive.groups import Factor
 from newscoder.core.run import track
 from newscoder.estimation.item_table import CORRECTED_WARNING
 from newscoder.estimation.result import Estimate, Findings, VariableFindings, p_value
-from newscoder.pages.charts import COLOURS, drawing, embed
+from newscoder.pages.charts import COLOURS, drawing
 from newscoder.pages.page import render
 
+MAX_PNG = 6
+"""A PNG takes ten times as long to write as an SVG."""
 _MAX_SERIES = 3
 """More lines than this get a panel each, since their bands would hide one another."""
 _MAX_SHOWN = 60
@@ -28,19 +32,23 @@ _WIDTH = 6.5
 
 
 def write_report(findings: Findings, folder: Path) -> None:
-    """Write `report.html`, and each chart as SVG and PNG in `charts`."""
+    """Write `report.html`, and each chart as SVG with a caption. The first ones are PNG too."""
     (folder / "charts").mkdir()
     charts: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    taken: set[str] = set()
-    for entry in track(findings.variables, "Drawing charts"):
-        for name, title, rows in _charts(entry):
-            with drawing(_WIDTH, 3) as figure:
-                _draw(figure, title, rows, findings.factors, entry.is_mean(rows[0].code))
-                stem = _file_stem(name, taken)
-                figure.savefig(folder / "charts" / f"{stem}.png", dpi=300)
-                figure.set_layout_engine("none")  # laid out once is enough
-                figure.savefig(folder / "charts" / f"{stem}.svg", metadata={"Date": None})
-                charts[entry.variable.name].append((title, embed(figure)))
+    captions: dict[str, str] = {}
+    with drawing(_WIDTH, 3) as figure:
+        for entry in track(findings.variables, "Drawing charts"):
+            for name, title, rows in _charts(entry):
+                is_early = len(captions) < MAX_PNG
+                _draw(figure, title, rows, findings.factors, entry.is_mean(rows[0].code), anew=is_early)
+                path = folder / "charts" / f"{_file_stem(name, captions)}.svg"
+                figure.savefig(path, metadata={"Date": None})
+                if is_early:
+                    figure.savefig(path.with_suffix(".png"), dpi=300, pil_kwargs={"compress_level": 2})
+                image = "data:image/svg+xml;base64," + b64encode(path.read_bytes()).decode()
+                charts[entry.variable.name].append((title, image))
+                captions[path.stem] = _caption(title, rows, findings)
+    (folder / "charts" / "captions.json").write_text(json.dumps(captions, indent=1), encoding="utf-8")
     wording = {"corrected_warning": CORRECTED_WARNING, "p_value": p_value}
     page = render(
         "estimation/templates/findings.html",
@@ -56,9 +64,13 @@ def _charts(entry: VariableFindings) -> Iterator[tuple[str, str, list[Estimate]]
     """Give the name, title and rows of a chart for each code by group, or else of one for all codes."""
     variable, grouped = entry.variable, entry.shown(groups=True)
     label = variable.label or variable.name
-    base = f", among {variable.only_if}" * bool(variable.only_if)
+    base = f", among {entry.base}" if entry.base else ""
     if not grouped:
-        yield variable.name, label + base, [row for row in entry.estimates if row.group is None]
+        yield (
+            variable.name,
+            label + base,
+            [row for row in entry.estimates or entry.means if row.group is None],
+        )
         return
     for code in entry.compared_codes:
         rows = [row for row in grouped if row.code == code]
@@ -66,35 +78,67 @@ def _charts(entry: VariableFindings) -> Iterator[tuple[str, str, list[Estimate]]
         yield f"{variable.name}-{code}", title + base, rows
 
 
-def _draw(figure: Figure, title: str, rows: list[Estimate], factors: Sequence[Factor], is_mean: bool) -> None:
+def _caption(title: str, rows: Sequence[Estimate], findings: Findings) -> str:
+    by = "" if rows[0].group is None else f", by {' and '.join(factor.name for factor in findings.factors)}"
+    if not any(row.ci for row in rows):
+        return f"{title}{by}: uncorrected figures from the classifier's codes."
+    sentences = [f"{title}{by}: estimates with 95% intervals."]
+    if any(row.raw is not None for row in rows):
+        sentences.append("Crosses are the classifier's uncorrected figures.")
+    if any(row.pooled for row in rows):
+        sentences.append("Hollow points rest on pooling across groups.")
+    return " ".join(sentences)
+
+
+def _draw(
+    figure: Figure, title: str, rows: list[Estimate], factors: Sequence[Factor], is_mean: bool, anew: bool
+) -> None:
+    """Axes and their layout take most of the time, so unless `anew`, those of a like chart are used again."""
     time = next((factor for factor in factors if factor.days and len(factor.days) > 1), None)
     time = time if rows[0].group is not None else None
+    frame = repr((is_mean, time is None, [row.group or row.code for row in rows]))
+    if anew := anew or figure.get_label() != frame or len(figure.axes) > 1:
+        figure.clear()
+        figure.set(label=frame, figheight=3, layout_engine="constrained")
+    for axes in figure.axes:
+        for artist in (*axes.lines, *axes.collections):
+            artist.remove()
+        axes.relim()
+        axes.autoscale(axis="y" if time else "x")
     quantity = "Mean" if is_mean else "Share of items"
     named = _trends(figure, rows, time, quantity) if time else _dots(figure, rows, quantity)
-    for axes in figure.axes * (not is_mean):
+    for axes in [] if is_mean else figure.axes:
         (axes.yaxis if time else axes.xaxis).set_major_formatter(PercentFormatter(1))
         limits, set_limits = (axes.get_ylim(), axes.set_ylim) if time else (axes.get_xlim(), axes.set_xlim)
         set_limits(0, min(limits[1], 1.02))
-    figure.suptitle(textwrap.fill(title, 70))
+    figure.suptitle(textwrap.fill(title, 70) if anew else textwrap.shorten(title, 80))
+    if anew:
+        _legend(figure, rows, named)
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)
+
+
+def _legend(figure: Figure, rows: Sequence[Estimate], named: Sequence[Line2D]) -> None:
     keys, has_model = [], any(row.raw is not None for row in rows)
-    if has_model:
-        keys.append(Line2D([], [], color="grey", marker="x", linestyle="", label="raw, uncorrected"))
     if any(row.ci for row in rows):
         label = f"{'corrected' if has_model else 'estimate'}, with 95% interval"
-        keys.insert(0, Line2D([], [], color="grey", marker="o", label=label))
-    figure.legend(
-        handles=[*named, *keys], loc="outside lower center", ncols=len(named) if len(named) > 2 else 4
-    )
+        keys.append(Line2D([], [], color="grey", marker="o", label=label))
+    if any(row.pooled for row in rows):
+        keys.append(Line2D([], [], color="grey", marker="o", mfc="white", linestyle="", label="pooled"))
+    if has_model:
+        keys.append(Line2D([], [], color="grey", marker="x", linestyle="", label="raw, uncorrected"))
+    figure.legend(handles=[*named, *keys], loc="outside lower center", ncols=3)
 
 
 def _dots(figure: Figure, rows: list[Estimate], quantity: str) -> list[Line2D]:
     largest = sorted(sorted(range(len(rows)), key=lambda row: -rows[row].items)[:_MAX_SHOWN])
     shown = [rows[row] for row in largest]
     figure.set_figheight(1.4 + 0.25 * len(shown))
-    axes, places = figure.subplots(), np.arange(len(shown))
+    axes, places = figure.gca(), np.arange(len(shown))
     raw, estimate, low, high = _numbers(shown)
     axes.hlines(places, low, high, color=COLOURS[0])
     axes.plot(estimate, places, "o", color=COLOURS[0], clip_on=False)
+    axes.plot(_pooled(shown, estimate), places, "o", color=COLOURS[0], mfc="white", clip_on=False)
     axes.plot(raw, places, "x", color=COLOURS[1], clip_on=False)
     axes.set_yticks(places, [(row.group or row.code)[:40] for row in shown])
     axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{quantity}{_cut(len(rows), 'groups')}")
@@ -109,7 +153,7 @@ def _trends(figure: Figure, rows: list[Estimate], time: Factor, quantity: str) -
         series[name][row.by[time.name]] = row
     figure.supylabel(f"{quantity}{_cut(len(series), 'series')}", fontsize=9)
     if len(series) <= _MAX_SERIES:
-        axes = figure.subplots()
+        axes = figure.gca()
         lines = [
             _trend(axes, series[name], time, colour, name)
             for name, colour in zip(series, COLOURS, strict=False)
@@ -133,11 +177,18 @@ def _trends(figure: Figure, rows: list[Estimate], time: Factor, quantity: str) -
 
 def _trend(axes: Axes, by_level: dict[str, Estimate], time: Factor, colour: str, name: str) -> Line2D:
     days = np.array(time.days)
-    raw, estimate, low, high = _numbers([by_level.get(level) for level in time.levels])
+    raw, estimate, low, high = _numbers(rows := [by_level.get(level) for level in time.levels])
     axes.fill_between(days, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.vlines(days, low, high, color=colour, alpha=0.3, linewidth=0.8)  # a lone period has no band
+    bars = np.column_stack([low, high, np.full(len(days), np.nan)]).ravel()  # a lone period has no band
+    axes.plot(days.repeat(3), bars, color=colour, alpha=0.3, linewidth=0.8)
     axes.plot(days, raw, "x", color=colour, markersize=4, alpha=0.7)
-    return axes.plot(days, estimate, "o-", color=colour, markersize=4, label=name[:30])[0]
+    (line,) = axes.plot(days, estimate, "o-", color=colour, markersize=4, label=name[:30])
+    axes.plot(days, _pooled(rows, estimate), "o", color=colour, mfc="white", markersize=4)
+    return line
+
+
+def _pooled(rows: Sequence[Estimate | None], estimates: np.ndarray) -> np.ndarray:
+    return np.where([bool(row and row.pooled) for row in rows], estimates, np.nan)
 
 
 def _finish(axes: Axes, time: Factor, ticks: int) -> None:
@@ -155,10 +206,9 @@ def _cut(number: int, kind: str) -> str:
     return f" (the {_MAX_SHOWN} largest of {number:,} {kind})" if number > _MAX_SHOWN else ""
 
 
-def _file_stem(name: str, taken: set[str]) -> str:
+def _file_stem(name: str, taken: Collection[str]) -> str:
     """Make a file name that Windows accepts, and tells from the others in any letter case."""
     stem = "share-" + re.sub(r"[^\w-]+", "_", name)[:60]
-    while stem.casefold() in taken:
+    while stem.casefold() in map(str.casefold, taken):
         stem += "_"
-    taken.add(stem.casefold())
     return stem

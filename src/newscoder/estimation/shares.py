@@ -1,137 +1,26 @@
-"""One variable's shares, mean and trends in an archive and its groups."""
+"""One variable's shares, counts, mean, comparisons and trends in an archive and its groups."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 
 import numpy as np
-import pandas as pd
 
-from newscoder.archive.design import Weighting
-from newscoder.archive.groups import Groups
-from newscoder.archive.population import Measure, Population
+from newscoder.archive.groups import NO_GROUP, Groups
+from newscoder.archive.population import Condition, Population
+from newscoder.core.scores import Interval
 from newscoder.core.variable import Variable
-from newscoder.estimation.result import MEAN, Difference, Estimate, Trend, VariableFindings
-from newscoder.stats import domains, prevalence
-from newscoder.stats.prevalence import Items, Shares
+from newscoder.estimation import quantities
+from newscoder.estimation.quantities import Figures, Quantity, QuantityEstimator
+from newscoder.estimation.result import MEAN, Difference, Estimate, FactorTest, Trend, VariableFindings
+from newscoder.stats.prevalence import more_to_halve
+from newscoder.stats.tables import Partition, adjusted_differences, homogeneity
 
 _FEWEST_PERIODS = 3
 
-
-@dataclass(frozen=True)
-class Base:
-    """The items among which a variable's codes are counted: the eligible, or a cross-table's row.
-
-    Its figures are a share for each code, and after them the mean of a scale.
-    """
-
-    population: Population
-    measure: Measure
-    weighting: Weighting
-    masses: np.ndarray | None
-    given: Sequence[tuple[Measure, int]] = ()
-    """Other variables, each with the code that it must have."""
-    _reliances: dict[int, np.ndarray] = field(default_factory=dict)
-
-    @cached_property
-    def kept(self) -> np.ndarray:
-        return np.flatnonzero(self.population.kept)
-
-    @cached_property
-    def values(self) -> np.ndarray:
-        """Figures x codes: what an item with that code adds to that figure."""
-        variable = self.measure.variable
-        codes = np.eye(len(variable.codes))
-        return np.vstack([codes, variable.values]) if variable.level == "interval" else codes
-
-    def items(self, rows: np.ndarray, figure: int | None = None) -> Items:
-        """Lay out all codes, or one figure in the columns of `domains`."""
-        measure, human = self.measure, self.measure.human[rows]
-        if figure is None:
-            predicted = measure.machine.probabilities[rows] * measure.eligible[rows, None]
-            outcomes = (human[:, None] == np.arange(predicted.shape[1])).astype(np.float32)
-        else:
-            values = (self.values[figure] - self._range(figure)[0]) / self._range(figure)[1]
-            chance = np.prod(
-                [m.eligible[rows] * m.machine.probabilities[rows, c] for m, c in self.given], axis=0
-            )
-            predicted = domains.columns(
-                measure.machine.probabilities[rows] @ values, measure.eligible[rows] * chance
-            )
-            inside = self.by_people(rows) | (self.weighting.weights[rows] == 0)
-            outcomes = domains.columns(values[np.maximum(human, 0)], inside)
-        clusters, masses = (
-            None if own is None else own[rows] for own in (self.population.clusters, self.masses)
-        )
-        weights = self.weighting.weights[rows] * self.weighting.sampled[rows]
-        return Items(predicted, outcomes, self.weighting.known[rows], weights, clusters, masses)
-
-    def reliance(self, figure: int | None = None) -> np.ndarray:
-        """One weight serves all groups, since a group's own few items would tune it badly."""
-        if (key := -1 if figure is None else figure) not in self._reliances:
-            self._reliances[key] = self.items(self.kept, figure).reliance() * self.population.trusts_model
-        return self._reliances[key]
-
-    def by_people(self, rows: np.ndarray) -> np.ndarray:
-        return np.all(
-            [self.measure.human[rows] >= 0, *(m.human[rows] == code for m, code in self.given)], axis=0
-        )
-
-    def by_machine(self, rows: np.ndarray) -> np.ndarray:
-        own = (self.measure.given[rows] >= 0) | self.measure.abstained[rows]
-        return np.all([own, *(m.given[rows] == code for m, code in self.given)], axis=0)
-
-    def size(self, rows: np.ndarray) -> int:
-        """Count the items by the machine's codes. Where no machine judged who belongs, the sample tells."""
-        population, weights = self.population, self.weighting.weights
-        judges = filter(
-            None, [population.parent(self.measure.variable), *(m.variable for m, _ in self.given)]
-        )
-        if any(population.archive.machine_cells(variable.name) is None for variable in judges):
-            rows = rows[self.by_people(rows)]
-            return round(weights[rows] @ (np.ones(len(rows)) if self.masses is None else self.masses[rows]))
-        rows = rows[self.by_machine(rows)]
-        return len(rows if self.masses is None else np.unique(np.asarray(population.articles)[rows]))
-
-    def raw(self, rows: np.ndarray) -> list[float | None]:
-        """Count the archive's own codes. An abstention is none."""
-        if not len(rows := rows[self.by_machine(rows) & (self.measure.given[rows] >= 0)]):
-            return [None] * len(self.values)
-        masses = None if self.masses is None else self.masses[rows]
-        counts = np.bincount(self.measure.given[rows], masses, self.values.shape[1])
-        return list(map(float, self.values @ counts / counts.sum()))
-
-    def figures(self, rows: np.ndarray) -> Shares | None:
-        found = []
-        if not (self.given or self.measure.variable.only_if):
-            found.append(self.items(rows).shares(self.reliance()))
-        for figure in range(self.values.shape[1] * len(found), len(self.values)):
-            mean, (least, span) = (
-                domains.mean(self.items(rows, figure), self.reliance(figure)),
-                self._range(figure),
-            )
-            found.append(
-                mean and Shares(*(least + span * each for each in (mean.estimate, mean.low, mean.high)))
-            )
-        if not all(found):
-            return None
-        estimate, low, high = np.hstack([(each.estimate, each.low, each.high) for each in found if each])
-        # Each ratio has its own weights on the model, so those of three or more codes can miss a sum of 1.
-        estimate[: self.values.shape[1]] /= estimate[: self.values.shape[1]].sum()
-        return Shares(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
-
-    def trend(
-        self, rows: np.ndarray, figure: int, times: np.ndarray
-    ) -> tuple[float, tuple[float, float], float] | None:
-        articles, span = self.population.articles, self._range(figure)[1]
-        own = None if articles is None else articles[rows]
-        slope = domains.trend(self.items(rows, figure), self.reliance(figure), times, own)
-        return (span * slope.estimate, (span * slope.low, span * slope.high), slope.p) if slope else None
-
-    def _range(self, figure: int) -> tuple[float, float]:
-        """Give the least value, and the span of all."""
-        values = self.values[figure]
-        return (0.0, 1.0) if figure < len(values) else (float(values.min()), float(np.ptp(values)) or 1.0)
+Cell = tuple[int, ...]
+"""A level of each coded factor."""
 
 
 @dataclass(frozen=True)
@@ -140,130 +29,269 @@ class Estimator:
 
     population: Population
     groups: Groups
-    coded_factors: Sequence[Measure]
+    coded_factors: Mapping[int, Sequence[Condition]]
+    """By a factor's position, the condition that each of its levels stands for."""
     masses: np.ndarray | None
-    """What each item counts for, where articles count alike and the items are their units."""
+    """What each item counts for, if not 1."""
+    by_article: bool
 
-    def base(self, variable: Variable) -> Base:
-        measure = self.population.measure(variable)
-        return Base(
-            self.population, measure, Weighting(measure.known, measure.sampled, measure.weights), self.masses
+    def estimators(self, variable: Variable, within: Sequence[Condition] = ()) -> Iterator[QuantityEstimator]:
+        for quantity in self._quantities(variable, within):
+            yield QuantityEstimator(self.population, quantity, self.masses, self.by_article)
+
+    def _quantities(self, variable: Variable, within: Sequence[Condition]) -> Iterator[Quantity]:
+        population = self.population
+        if not variable.is_marked:
+            yield from quantities.of_codes(population.measure(variable, within))
+        elif variable.kind == "number":
+            measure = population.measure(population.marks.having_any(variable), within)
+            yield quantities.of_numbers(measure, *population.marks.numbers(variable))
+        else:
+            for label, mention in population.marks.mentions(variable).items():
+                yield quantities.of_mention(population.measure(mention, within), label)
+
+    def findings(self, variable: Variable) -> VariableFindings:
+        entries = [self._findings(variable, *estimators) for estimators in self._by_quantity(variable)]
+        rows = [row for entry in entries for row in entry.estimates]
+        if not variable.is_marked and sum(bool(entry.estimates) for entry in entries) > 1:
+            rows = _summing_to_one(rows)
+        return replace(
+            entries[0],
+            estimates=sorted(rows, key=lambda row: row.group is not None),
+            means=[row for entry in entries for row in entry.means],
+            differences=[row for entry in entries for row in entry.differences],
+            tests=[row for entry in entries for row in entry.tests],
+            trends=[row for entry in entries for row in entry.trends],
+            reliance={code: weight for entry in entries for code, weight in entry.reliance.items()},
         )
 
-    def findings(self, base: Base) -> VariableFindings:
-        measure, groups, population = base.measure, self.groups, self.population
-        variable, whole = measure.variable, base.figures(base.kept)
-        labels = [*variable.codes, MEAN][: len(base.values)]
-        rows = list(self._estimates(base, base.kept, whole, labels, None))
-        bases, found, sizes = self._bases(base), {}, {}
-        for group, own in bases.items():
-            members = self._members[groups.parts[group]]
-            figures = own.figures(members)
-            rows += self._estimates(own, members, figures, labels, group)
-            if figures:
-                found[group], sizes[group] = figures, rows[-1].items
-        rows.sort(key=lambda row: (row.group is not None, labels.index(row.code)))
-        changes = [
-            (groups.label(second), groups.label(first), prevalence.difference(found[first], found[second]))
-            for first, second in groups.comparisons(sizes)
-        ]
-        checked, rest = int(measure.sampled.sum()), int((population.kept & ~measure.known).sum())
-        is_mean = [variable.level == "interval" and row.code == MEAN for row in rows]
-        return VariableFindings(
-            variable,
-            population.archive.verdict(variable.name),
-            [row for row, mean in zip(rows, is_mean, strict=True) if not mean],
-            [
-                Difference(variable.name, label, group, versus, *_figure(change, place))
-                for place, label in enumerate(labels)
-                for group, versus, change in changes
-            ],
-            checked,
-            population.design.blank(measure.weights > 0) if checked else 0,
-            prevalence.more_to_halve(checked, rest) if whole and checked else None,
-            dict(zip(variable.codes, base.reliance().tolist(), strict=True)) if whole else {},
-            means=[row for row, mean in zip(rows, is_mean, strict=True) if mean],
-            trends=list(self._trends(bases, labels)) if whole else [],
-            known=int(measure.known.sum()),
-            abstained=int((measure.abstained & population.kept).sum()),
-            has_model=population.archive.machine_cells(variable.name) is not None,
-        )
+    def _by_quantity(
+        self, variable: Variable
+    ) -> Iterator[tuple[QuantityEstimator, dict[Cell, QuantityEstimator]]]:
+        """Give each quantity for the whole archive, and in each cell. A variable is not split by itself."""
+        whole = self.estimators(variable)
+        if not self.coded_factors:
+            yield from ((each, dict.fromkeys(self._cells, each)) for each in whole)
+            return
+        if variable.name in (self.groups.factors[place].name for place in self.coded_factors):
+            yield from ((each, {}) for each in whole)
+            return
+        within = {cell: list(self.estimators(variable, self._conditions(cell))) for cell in self._cells}
+        for each in whole:
+            labels = each.quantity.labels
+            # In a cell, three codes or more are a quantity each.
+            found = [
+                n for n, one in enumerate(next(iter(within.values()))) if one.quantity.labels[0] in labels
+            ]
+            for number in found:
+                yield each, {cell: estimators[number] for cell, estimators in within.items()}
+
+    def _conditions(self, cell: Cell) -> list[Condition]:
+        return [levels[level] for levels, level in zip(self.coded_factors.values(), cell, strict=True)]
 
     @cached_property
-    def _members(self) -> dict[int, np.ndarray]:
-        rows = np.flatnonzero(self.population.kept)
-        return {
-            part: rows[own]
-            for part, own in pd.Series(rows).groupby(self.groups.of_item[rows]).indices.items()
-        }
+    def _cells(self) -> dict[Cell, np.ndarray]:
+        """Give the groups in each cell."""
+        found: dict[Cell, list[int]] = {}
+        for group, cell in enumerate(self.groups.levels[:, list(self.coded_factors)].tolist()):
+            found.setdefault(tuple(cell), []).append(group)
+        return {cell: np.array(groups) for cell, groups in found.items()}
 
-    def _bases(self, base: Base) -> dict[int, Base]:
-        """Give each group its base. A variable is not split by itself."""
-        names = [measure.variable.name for measure in self.coded_factors]
-        if not names:
-            return dict.fromkeys(range(len(self.groups.levels)), base)
-        if base.measure.variable.name in names:
-            return {}
-        weighting = self.population.weighting([base.measure.variable.name, *names])
-        places = [[factor.name for factor in self.groups.factors].index(name) for name in names]
-        cells = [tuple(levels) for levels in self.groups.levels[:, places].tolist()]
-        bases = {
-            cell: Base(
-                self.population,
-                base.measure,
-                weighting,
-                self.masses,
-                [*zip(self.coded_factors, cell, strict=True)],
-            )
-            for cell in set(cells)
-        }
-        return {group: bases[cell] for group, cell in enumerate(cells)}
+    @cached_property
+    def _whole(self) -> Partition:
+        return Partition(np.zeros(self.population.kept.sum(), dtype=int), 1)
 
-    def _estimates(
-        self, base: Base, rows: np.ndarray, figures: Shares | None, labels: Sequence[str], group: int | None
-    ) -> Iterator[Estimate]:
-        size, inside = base.size(rows), base.by_people(rows)
-        checked, known = (
-            int((inside & marks[rows]).sum()) for marks in (base.weighting.sampled, base.weighting.known)
+    @cached_property
+    def _parts(self) -> Partition:
+        parts, size = self.groups.of_item[self.population.kept], int(self.groups.parts.max()) + 1
+        return Partition(np.where(parts == NO_GROUP, size, parts), size)
+
+    @cached_property
+    def _names(self) -> list[tuple[str, dict[str, str]]]:
+        return [(self.groups.label(group), self.groups.by(group)) for group in range(len(self.groups.levels))]
+
+    def _findings(
+        self, variable: Variable, whole: QuantityEstimator, cells: Mapping[Cell, QuantityEstimator]
+    ) -> VariableFindings:
+        population, measure = self.population, whole.quantity.measure
+        overall, base = whole.figures(self._whole), " and ".join(measure.base) or None
+        labels = next(iter(cells.values()), whole).quantity.labels
+        is_corrected = not isnan(overall.values[0, 0, 0])
+        rows = list(_estimates(variable.name, base, overall, labels, [(None, {})], [False]))
+        differences, tests, trends = list[Difference](), list[FactorTest](), list[Trend]()
+        if cells:
+            figures = self._by_group(cells, pool=is_corrected)
+            rows += _estimates(variable.name, base, figures, labels, self._names, self.groups.missing)
+            if is_corrected:
+                differences += self._differences(variable.name, figures)
+                tests += self._tests(variable.name, whole, cells, figures)
+                trends += self._trends(variable.name, cells)
+        checked, rest = int(measure.sampled.sum()), int((population.kept & ~measure.known).sum())
+        is_mean = whole.quantity.scale is not None
+        reliance = dict(zip(whole.quantity.labels, whole.tabulator.reliance.tolist(), strict=False))
+        return VariableFindings(
+            variable if variable.is_marked else measure.variable,
+            population.archive.verdict(variable.name),
+            [] if is_mean else rows,
+            differences,
+            checked,
+            population.design.blank(measure.weights > 0) if checked else 0,
+            more_to_halve(checked, rest) if is_corrected and checked else None,
+            reliance if is_corrected and not (is_mean and not variable.is_marked) else {},
+            means=rows if is_mean else [],
+            trends=trends,
+            known=int(measure.known.sum()),
+            abstained=int((measure.abstained & population.kept).sum()),
+            has_model=population.has_model(variable),
+            tests=tests,
+            gaps=int(measure.weighting.gaps.sum()),
+            base=base,
         )
-        name, by = (None, {}) if group is None else (self.groups.label(group), self.groups.by(group))
-        variable = base.measure.variable
-        for place, (label, raw) in enumerate(zip(labels, base.raw(rows), strict=True)):
-            estimate, ci = _figure(figures, place) if figures else (None, None)
+
+    def _by_group(self, cells: Mapping[Cell, QuantityEstimator], pool: bool) -> Figures:
+        """Put the cells' figures, which are by part of the archive, into the order of the groups."""
+        found = [estimator.figures(self._parts, pool) for estimator in cells.values()]
+        places = np.empty(len(self.groups.parts), dtype=int)
+        for number, cell in enumerate(cells):
+            places[self._cells[cell]] = number * self._parts.size + self.groups.parts[self._cells[cell]]
+        return Figures.joined(found, places)
+
+    def _differences(self, name: str, figures: Figures) -> Iterator[Difference]:
+        """Pooled groups lean on the others, and so are not compared with them."""
+        direct = np.flatnonzero(figures.is_direct)
+        if not (pairs := self.groups.comparisons(dict(zip(direct, figures.items[direct], strict=True)))):
+            return
+        first, second = np.transpose(pairs)
+        for place, label in enumerate(figures.labels):
+            found = adjusted_differences(figures.values[:, first, place], figures.values[:, second, place])
+            for (one, other), (change, low, high, p) in zip(pairs, found.T.tolist(), strict=True):
+                ci = (low, high) if label == MEAN else (max(low, -1.0), min(high, 1.0))
+                yield Difference(name, label, self._names[other][0], self._names[one][0], change, ci, p)
+
+    def _tests(
+        self, name: str, whole: QuantityEstimator, cells: Mapping[Cell, QuantityEstimator], figures: Figures
+    ) -> Iterator[FactorTest]:
+        """Test each factor by itself, whatever the levels of the others."""
+        for place, factor in enumerate(self.groups.factors):
+            if len(self.groups.factors) == 1:
+                margin = figures
+            elif place in self.coded_factors:
+                margin = self._coded_margin(whole, cells, place)
+            else:
+                margin = whole.figures(self._margins[place])
+            if (direct := margin.is_direct).sum() < 2:
+                continue
+            sizes = np.maximum(margin.items, margin.checked + margin.known)[direct]
+            for label in figures.labels:
+                values = margin.values[:, direct, list(margin.labels).index(label)]
+                spread = whole.spread(float(np.average(values[0], weights=sizes)))
+                yield FactorTest(name, label, factor.name, len(sizes), *homogeneity(values, sizes, spread))
+
+    def _coded_margin(
+        self, whole: QuantityEstimator, cells: Mapping[Cell, QuantityEstimator], place: int
+    ) -> Figures:
+        estimators = list(cells.values())
+        if len(self.coded_factors) > 1:
+            labels, measure = estimators[0].quantity.labels, whole.quantity.measure
+            variable = self.population.variable(measure.variable.choice_of or measure.variable.name)
+            variable = variable if variable.is_marked else measure.variable
+            estimators = [
+                next(each for each in self.estimators(variable, [level]) if each.quantity.labels == labels)
+                for level in self.coded_factors[place]
+            ]
+        return Figures.joined([each.figures(self._whole) for each in estimators], np.arange(len(estimators)))
+
+    @cached_property
+    def _margins(self) -> list[Partition]:
+        margins = []
+        for levels, factor in zip(self.groups.levels.T, self.groups.factors, strict=True):
+            level_of_part = np.full(self._parts.size + 1, len(factor.levels))
+            level_of_part[self.groups.parts] = levels
+            margins.append(Partition(level_of_part[self._parts.of_item], len(factor.levels)))
+        return margins
+
+    def _trends(self, name: str, cells: Mapping[Cell, QuantityEstimator]) -> Iterator[Trend]:
+        for series, cell, per, rows, times in self._series:
+            for label, slope in zip(
+                cells[cell].quantity.labels, cells[cell].trends(rows, times), strict=True
+            ):
+                if slope:
+                    yield Trend(
+                        name, label, series or None, per, slope.estimate, (slope.low, slope.high), slope.p
+                    )
+
+    @cached_property
+    def _series(self) -> list[tuple[str, Cell, str, np.ndarray, np.ndarray]]:
+        """Give a line over time for each level of the other factors, with its items and their times."""
+        groups, members = self.groups, self._parts.members
+        if (place := next((n for n, factor in enumerate(groups.factors) if factor.days), None)) is None:
+            return []
+        time, alike = groups.factors[place], dict[str, list[int]]()
+        for group, (_, levels) in enumerate(self._names):
+            if len(members[groups.parts[group]]):
+                others = ", ".join(level for factor, level in levels.items() if factor != time.name)
+                alike.setdefault(others, []).append(group)
+        series = []
+        for name, found in alike.items():
+            if len(found) >= _FEWEST_PERIODS:
+                rows = [members[part] for part in groups.parts[found]]
+                times = time.times[groups.levels[found, place]].repeat(list(map(len, rows)))
+                cell = tuple(groups.levels[found[0], list(self.coded_factors)].tolist())
+                series.append((name, cell, time.period, np.concatenate(rows), times))
+        return series
+
+
+def _estimates(
+    variable: str,
+    base: str | None,
+    figures: Figures,
+    labels: Sequence[str],
+    names: Sequence[tuple[str | None, dict[str, str]]],
+    missing: Sequence[bool] | np.ndarray,
+) -> Iterator[Estimate]:
+    columns = (figures.items, figures.checked, figures.known, figures.pooled, np.asarray(missing))
+    facts = list(zip(names, *(column.tolist() for column in columns), strict=True))
+    for label in labels:
+        place = list(figures.labels).index(label)
+        numbers = [*figures.values[..., place], *figures.counts[..., place]]
+        numbers += [figures.raw[:, place], figures.raw_counts[:, place]]
+        rows = np.where(np.asarray(missing), np.nan, numbers).T.tolist()
+        for row, ((group, by), items, checked, known, pooled, is_missing) in zip(rows, facts, strict=True):
             yield Estimate(
-                variable.name,
+                variable,
                 label,
-                name,
-                raw,
-                estimate,
-                ci,
-                size,
+                group,
+                _number(row[6]),
+                *_with_interval(*row[:3]),
+                items,
                 checked,
                 by,
                 known,
-                variable.only_if or None,
+                base,
+                *_with_interval(*row[3:6]),
+                _number(row[7]),
+                pooled,
+                is_missing,
             )
 
-    def _trends(self, bases: dict[int, Base], labels: Sequence[str]) -> Iterator[Trend]:
-        """Fit a line over the first factor of time, for each level of the other factors."""
-        factors = self.groups.factors
-        place = next((place for place, factor in enumerate(factors) if factor.days), None)
-        series: dict[str, list[int]] = {}
-        for group in bases if place is not None else ():
-            others = (
-                level for name, level in self.groups.by(group).items() if name != factors[place or 0].name
-            )
-            series.setdefault(", ".join(others), []).append(group)
-        for name, groups in series.items():
-            if len(groups) < _FEWEST_PERIODS:
-                continue
-            time, members = factors[place or 0], [self._members[self.groups.parts[group]] for group in groups]
-            times = time.times[self.groups.levels[groups, place]].repeat(list(map(len, members)))
-            base = bases[groups[0]]
-            for figure, label in enumerate(labels):
-                if slope := base.trend(np.concatenate(members), figure, times):
-                    yield Trend(base.measure.variable.name, label, name or None, time.period, *slope)
+
+def _summing_to_one(rows: Sequence[Estimate]) -> list[Estimate]:
+    """Within a base, each code's share is a ratio by itself, so three or more can miss a sum of 1."""
+    totals: dict[str | None, float] = {}
+    for row in rows:
+        totals[row.group] = totals.get(row.group, 0) + (row.estimate or 0)
+    scaled = []
+    for row in rows:
+        if row.estimate and row.ci:
+            share, ci = _with_interval(row.estimate / totals[row.group], *row.ci)
+            row = replace(row, estimate=share, ci=ci)
+        scaled.append(row)
+    return scaled
 
 
-def _figure(figures: Shares, place: int) -> tuple[float, tuple[float, float]]:
-    return float(figures.estimate[place]), (float(figures.low[place]), float(figures.high[place]))
+def _number(value: float) -> float | None:
+    return None if isnan(value) else value
+
+
+def _with_interval(value: float, low: float, high: float) -> tuple[float | None, Interval | None]:
+    return (None, None) if isnan(value) else (value, (min(low, value), max(high, value)))

@@ -16,6 +16,20 @@ from newscoder.files.tables.stream import extension
 
 _ALWAYS_SHOWN = ("title", "date", "source")
 _SEVERAL = 'Give all codes that apply, with ; between them, or "none".'
+_BY_KIND = {
+    "number": "Type the number, or paste the words that give it.",
+    "date": "Type the date as YYYY-MM-DD, or paste the words that name the day.",
+    "place": 'Paste the name of the place. Add its region if need be, as in "Salem, Oregon".',
+    "passage": "Paste the words from the text.",
+    "text": "Write your answer.",
+}
+_ONE_A_LINE = "Put several on a line each (Alt+Enter)."
+_NONE = 'If the text has none, write "none".'
+_EVENT = "event"
+_OF_EVENTS = (
+    "A row is one event. For a further one, add a row with the same id and the next number. If the text has "
+    "no event, write 0."
+)
 _WIDTHS = {"title": 32, "source": 16, "text": 80, "text_before": 36, "text_after": 36, COMMENT: 30}
 _GREY = "#6B6B6B"
 
@@ -25,13 +39,14 @@ def coding_sheet(
 ) -> pd.DataFrame:
     """Give a blank sheet. `extra` are last columns, each one value or a value for each document."""
     taken = {column_key(variable.name) for variable in variables}
+    of_events = [variable.name for variable in variables if variable.per == "event"]
 
     def shown(*names: str) -> dict[str, list[str]]:
         cells = {name: [document.meta.get(name, "") for document in documents] for name in names}
         return {
-            f"original_{name}" if name in taken else name: own
-            for name, own in cells.items()
-            if name in _ALWAYS_SHOWN or any(own)
+            f"original_{name}" if name in taken else name: column
+            for name, column in cells.items()
+            if name in _ALWAYS_SHOWN or any(column)
         }
 
     return pd.DataFrame(
@@ -40,7 +55,9 @@ def coding_sheet(
             **shown(*_ALWAYS_SHOWN, "text_before"),
             "text": [document.text for document in documents],
             **shown("text_after"),
-            **dict.fromkeys((variable.name for variable in variables), ""),
+            **{variable.name: "" for variable in variables if variable.per == "item"},
+            **({_EVENT: "1"} if of_events and _EVENT not in taken else {}),
+            **dict.fromkeys(of_events, ""),
             **({} if COMMENT in taken else {COMMENT: ""}),
             **(extra or {}),
         }
@@ -70,11 +87,14 @@ def write_coding_sheet(
     coded = [*coded, columns.index(row_variables[1])] if row_variables else list(places.values())
     with workbook.new_workbook(path) as book:
         sheet = book.add_worksheet("data")
-        _lay_out(book, sheet, frame)
+        _lay_out(book, sheet, frame, [v.name for v in variables if v.kind != "category"])
         workbook.write_rows(path, sheet, [frame], coded)
         _write_codebook(book, variables, notes or {})
         choices = book.add_worksheet("choices")
         choices.hide()
+        if _EVENT in columns and any(variable.per == "event" for variable in variables):
+            hint = {"validate": "any", "input_title": _EVENT, "input_message": _OF_EVENTS}
+            sheet.data_validation(1, columns.index(_EVENT), max(len(frame), 1), columns.index(_EVENT), hint)
         for number, variable in enumerate(variables):
             rule = _drop_down(choices, number, variable)
             if row_variables:
@@ -88,12 +108,17 @@ def write_coding_sheet(
                     _grey_out(book, sheet, cells, variable, parent, places[parent.name])
 
 
-def _lay_out(book: Any, sheet: Any, frame: pd.DataFrame) -> None:
-    widths = [_WIDTHS.get(name.split(" ")[0], max(12, len(name) + 2)) for name in frame.columns]
+def _lay_out(book: Any, sheet: Any, frame: pd.DataFrame, with_words: Sequence[str]) -> None:
+    widths = [
+        _WIDTHS.get(name.split(" ")[0], max(28 if name in with_words else 12, len(name) + 2))
+        for name in frame.columns
+    ]
     header = book.add_format({"bold": True, "bottom": 1, "bg_color": "#F2F2F2"})
     for place, (name, width) in enumerate(zip(frame.columns, widths, strict=True)):
         is_ours = name.startswith("sample_")
         style = {"align": "left", "valign": "top", "text_wrap": not is_ours}
+        if name in with_words:
+            style["num_format"] = "@"  # else Excel makes a date of "10-12" or "May 4"
         if is_ours or name in ("text_before", "text_after"):
             style["font_color"] = _GREY
         sheet.set_column(place, place, width, book.add_format(style))
@@ -117,13 +142,14 @@ def _drop_down(choices: Any, row: int, variable: Variable) -> dict[str, Any]:
     """Keep the choices on a hidden worksheet: a list inside the rule takes 255 characters and no comma."""
     from xlsxwriter.utility import xl_range_abs
 
-    codes = [*variable.codes, *["none"] * variable.multiple]
+    codes = [*variable.codes, *variable.uncodable, *(["none"] if variable.multiple else [])]
     for position, code in enumerate(codes):
         workbook.write_cell(choices, row, position, code, is_code=True)
     lines = [
         *_rules(variable),
         variable.definition or variable.label,
         *map(variable.describe, variable.codes),
+        *(f"{code} ({label or 'cannot be coded'})" for code, label in variable.uncodable.items()),
     ]
     rule = {
         "validate": "any",
@@ -139,8 +165,13 @@ def _drop_down(choices: Any, row: int, variable: Variable) -> dict[str, Any]:
 
 
 def _rules(variable: Variable) -> list[str]:
-    condition = f"Only if {variable.only_if}. Else leave it blank."
-    return [condition] * bool(variable.only_if) + [_SEVERAL] * variable.multiple
+    rules = [f"Only if {variable.only_if}. Else leave it blank."] if variable.only_if else []
+    if variable.kind == "category":
+        return [*rules, _SEVERAL] if variable.multiple else rules
+    rules.append(_BY_KIND[variable.kind])
+    if variable.has_several:
+        rules.append(_ONE_A_LINE)
+    return [*rules, _NONE] if variable.per == "item" else rules
 
 
 def _grey_out(
@@ -180,8 +211,14 @@ def _write_codebook(book: Any, variables: Sequence[Variable], notes: Mapping[str
 
 
 def _codebook_rows(variable: Variable, notes: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
-    advice = [*_rules(variable), notes.get(variable.name) or notes.get(variable.choice_of, "")]
+    advice = [
+        *_rules(variable),
+        _OF_EVENTS if variable.per == "event" else "",
+        notes.get(variable.name) or notes.get(variable.choice_of, ""),
+    ]
     yield variable.name, "", variable.label, variable.definition, "", "\n".join(filter(None, advice))
     for code in variable.codes or variable.examples:
         meaning = variable.code_labels.get(code, ""), variable.code_definitions.get(code, "")
         yield "", code, *meaning, "\n".join(variable.examples.get(code, ())), ""
+    for code, label in variable.uncodable.items():
+        yield "", code, label or "cannot be coded", "", "", ""

@@ -24,7 +24,7 @@ _SMALLEST_POOL = 2_000
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     rows: np.ndarray
     """Of the archive, in the order in which people should code them."""
     weights: np.ndarray | None = None
@@ -35,19 +35,20 @@ class Choice:
 
 def for_validation(
     population: Population, variables: Sequence[Variable], groups: Groups, rows: np.ndarray, n: int, seed: int
-) -> Choice:
+) -> Selection:
     """Draw uncertain items and rare codes a little more often."""
-    interests = sampling.interest(chances[rows] for chances in _probabilities(population, variables))
+    categories = [variable for variable in variables if not variable.is_marked]
+    interests = sampling.interest(chances[rows] for chances in _probabilities(population, categories))
     strata = groups.of_item[rows] - NO_GROUP  # the items in no group are a stratum too
     chances = sampling.inclusion_chances(interests, strata, min(n, len(rows)))
     drawn = sampling.draw(chances, strata, seed)
     _warn_of_thin_groups(strata, drawn)
-    return Choice(rows[drawn], sampling.sampling_weights(chances, drawn))
+    return Selection(rows[drawn], sampling.sampling_weights(chances, drawn))
 
 
 def for_pilot(
     groups: Groups, rows: np.ndarray, done: np.ndarray, n: int, texts_of: TextsOf, seed: int
-) -> Choice:
+) -> Selection:
     """Draw in two phases: a random pool, and then from one random copy of each story in it.
 
     That copy carries the weight of all, so the sample still stands for every item. Copies of the rows
@@ -63,14 +64,14 @@ def for_pilot(
             break
         size *= _POOL
     if not len(pool := pool[firsts]):
-        return Choice(pool)
+        return Selection(pool)
     stands_for = copies / first_chances[pool]
     wanted = sampling.inclusion_chances(np.ones(1), strata, min(n, len(rows)))[pool]
     chances = sampling.capped(stands_for * wanted, min(n, len(pool)))
     drawn = sampling.draw(chances, strata[pool], seed + 1)
     _warn_of_thin_groups(strata, pool[drawn])
     weights = stands_for[drawn] / chances[drawn]
-    return Choice(rows[pool[drawn]], weights * len(rows) / weights.sum())
+    return Selection(rows[pool[drawn]], weights * len(rows) / weights.sum())
 
 
 def for_training(
@@ -81,7 +82,7 @@ def for_training(
     n: int,
     texts_of: TextsOf,
     seed: int,
-) -> Choice:
+) -> Selection:
     """`free` and `sampled` mark the items to pick from, and those of random samples."""
     meta, done = population.archive.meta, np.flatnonzero(population.kept & ~free)
     # The sampled items compete like the others, and so take their share of the picks.
@@ -94,10 +95,12 @@ def for_training(
     return without_sampled(population, picks, sampled, n)
 
 
-def without_sampled(population: Population, picks: np.ndarray, sampled: np.ndarray, n: int | None) -> Choice:
+def without_sampled(
+    population: Population, picks: np.ndarray, sampled: np.ndarray, n: int | None
+) -> Selection:
     """Take the items of random samples out of the picks, and note each at the pick that follows it.
 
-    Were they passed over silently, they would go on standing for the doubtful items that are now known.
+    Once the picks are known, the sample stands for the other items, and these are not like those.
     """
     places = np.flatnonzero(~sampled[picks])[:n]
     starts = np.concatenate([[0], places[:-1] + 1])
@@ -105,13 +108,16 @@ def without_sampled(population: Population, picks: np.ndarray, sampled: np.ndarr
         tuple(population.archive.ids(picks[start:end])) if start < end else ()
         for start, end in zip(starts, places, strict=False)
     ]
-    return Choice(picks[places], skipped=skipped)
+    return Selection(picks[places], skipped=skipped)
 
 
 def _probabilities(population: Population, variables: Sequence[Variable]) -> Iterator[np.ndarray]:
     """Give items x codes for each variable that a machine coded. An abstention is as doubtful as can be."""
-    for variable in variables:
-        if population.archive.machine_cells(variable.name) is not None:
+    for variable in filter(population.has_model, variables):
+        if variable.is_marked:
+            wrong = np.minimum(population.marks.doubts(variable), 0.5).astype(np.float32)
+            yield np.column_stack([wrong, 1 - wrong]) * ~population.archive.empty[:, None]
+        else:
             machine, eligible, abstained = population.machine(variable)
             chances = np.where(abstained[:, None], np.float32(1 / len(variable.codes)), machine.probabilities)
             yield chances * (eligible * ~population.archive.empty)[:, None]
@@ -123,5 +129,6 @@ def _warn_of_thin_groups(strata: np.ndarray, drawn: np.ndarray) -> None:
     if thin := np.count_nonzero(sizes < np.minimum(members, MIN_CHECKED)):
         warn(
             f"{thin:,} of {count(len(sizes), 'group')} get fewer than {MIN_CHECKED} items, too few for an "
-            "estimate. Raise -n, or take larger groups: each needs about 50 for a useful interval."
+            "estimate without pooling. Raise -n, or take larger groups: each needs about 50 for a useful "
+            "interval."
         )

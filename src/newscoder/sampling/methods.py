@@ -1,8 +1,8 @@
 """What a paper's methods section should say of a sample."""
 
-from newscoder.archive.options import SampleOptions
 from newscoder.core.draw import Draw
 from newscoder.core.errors import count
+from newscoder.sampling.options import SampleOptions
 
 _HOW = {
     "pilot": "drawn at random, with at most one copy of each story,",
@@ -15,16 +15,18 @@ _HOW = {
 def draw_sentence(draw: Draw, options: SampleOptions) -> str:
     if not draw.size:
         return "No item was picked for review."
-    where = f" with {' and '.join(draw.where)}" * bool(draw.where)
+    where = f" with {' and '.join(draw.where)}" if draw.where else ""
     passed = draw.scope - draw.population
     drawn = f"{count(draw.size, 'item')} {'was' if draw.size == 1 else 'were'} {_HOW[draw.purpose]}"
     sentence = f"{drawn} from {draw.population:,}{where}"
-    sentence += f", stratified by {' and '.join(options.by)}" * bool(options.by)
-    sentence += f", leaving out {passed:,} that had been drawn or coded before" * bool(passed)
+    if draw.after:
+        sentence += " that no earlier sample stood for"
+    if options.by:
+        sentence += f", stratified by {' and '.join(options.by)}"
+    if passed:
+        sentence += f", leaving out {passed:,} that had been drawn or coded before"
     if len(options.coders) > 1:
-        shared = min(options.overlap, draw.size)
-        sentence += (
-            f". They were shared among {len(options.coders)} coders"
-            + f", and {shared:,} went to all" * bool(shared)
-        )
+        sentence += f". They were shared among {len(options.coders)} coders"
+        if shared := min(options.overlap, draw.size):
+            sentence += f", and {shared:,} went to all"
     return sentence + "."

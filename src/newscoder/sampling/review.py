@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from newscoder.archive.answers import INELIGIBLE
 from newscoder.archive.double_coding import double_coding, model_scores
@@ -82,11 +83,20 @@ def pick_for_review(
         forecasts.append(forecast)
         blank |= abstained
     alone: list[int | None] = [None] * len(forecasts)
+    marked = list(filter(population.has_model, population.marked_variables))
+    if n is None and not forecasts:
+        raise NewscoderError(
+            "Nothing can forecast what a review of marks will reach, so it needs a number of items.",
+            "Give it with -n, as in -n 200.",
+        )
     if n is None:
         needs = [f.need_for_recall(recall) if recall else f.need_for_alpha(target or 0) for f in forecasts]
         picks, alone = fewest_items(needs), [len(fewest_items([need])) for need in needs]
     else:
-        picks = np.argsort(-sum(forecast.useful() for forecast in forecasts), kind="stable")
+        worths = [sum(forecast.useful() for forecast in forecasts)] if forecasts else []
+        worths += [sum(population.marks.doubts(variable)[rows] for variable in marked)] if marked else []
+        # Codes and marks take turns.
+        picks = pd.unique(np.transpose([np.argsort(-worth, kind="stable") for worth in worths]).ravel())
     if not recall:
         picks = np.r_[np.flatnonzero(blank), picks[~blank[picks]]]
     waiting = picks[~(free | sampled)[rows[picks]]] if n is None else picks[:0]
@@ -99,7 +109,7 @@ def pick_for_review(
         for forecast, items in zip(forecasts, alone, strict=True)
     }
     _caution(population, forecasts, outlooks, target, recall)
-    first, coded = int(blank[picks].sum()) * (not recall), int(sampled[rows[picks]].sum())
+    first, coded = int(blank[picks].sum()) if not recall else 0, int(sampled[rows[picks]].sum())
     return rows[picks], Review(target, recall, size / len(rows), outlooks, first, coded, len(waiting))
 
 
@@ -138,7 +148,7 @@ def _forecast(
         sampled,
         measure.weights[rows],
         scores,
-        double_coding(variable, archive, population.given, population.settings.missing).people_alpha,
+        double_coding(variable, archive, population.given).people_alpha,
         archive.trained[rows],
     )
     return forecast, abstained & ~known

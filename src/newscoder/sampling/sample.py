@@ -12,15 +12,23 @@ import pandas as pd
 from xxhash import xxh3_64_hexdigest
 
 from newscoder.archive.archive import is_one_table
-from newscoder.archive.coded_sheets import before_validation
 from newscoder.archive.groups import group_items
-from newscoder.archive.options import SampleOptions, SampleReading, text_options
 from newscoder.archive.population import Population, read_population
 from newscoder.archive.roll_up import read_articles
 from newscoder.core.api import public
 from newscoder.core.codebook import Codebook
-from newscoder.core.document import Document
-from newscoder.core.draw import DRAW, PURPOSE, PURPOSES, RANDOM_PURPOSES, WEIGHT, Draw, DrawnRow, Purpose
+from newscoder.core.draw import (
+    DRAW,
+    PURPOSE,
+    PURPOSES,
+    RANDOM_PURPOSES,
+    WEIGHT,
+    Draw,
+    Drawn,
+    DrawnItem,
+    DrawnRow,
+    Purpose,
+)
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import warn
@@ -32,13 +40,15 @@ from newscoder.files.sources import Sources, listed
 from newscoder.files.tables import check_table_path, is_table
 from newscoder.sampling import drawing
 from newscoder.sampling.coders import check_coders, shared_out
+from newscoder.sampling.exclusions import Exclusions
 from newscoder.sampling.methods import draw_sentence
-from newscoder.sampling.passing_over import PassedOver
+from newscoder.sampling.options import SampleOptions, SampleReading, text_options
 from newscoder.sampling.review import check_goal, pick_for_review
 from newscoder.sampling.sheet_texts import SheetTexts
 from newscoder.sampling.sheet_variables import as_written, sheet_variables
 
 MAX_FOR_TRAINING = 10_000
+FEWEST_FOR_NEW = 30
 
 _FACTS = "sample.meta.json"
 """Readers pass over a file with this ending, so the coders' folder can be given as their sheets."""
@@ -58,7 +68,8 @@ def sample(
 
     Args:
         coded: A coded archive, as a path or a DataFrame. For a pilot, any texts.
-        n: How many different items to draw. A review can choose that itself.
+        n: How many different items to draw. A review can choose that itself, and so can a
+            validation sample of the texts that were added since the sheets in `codes`.
         purpose: "pilot" and "validation" draw a random sample, for `estimate`. "training" picks the items
             that would teach the model most, and "review" those that it most likely got wrong.
         out: The file to write, or with `coders` a folder with a workbook for each.
@@ -75,41 +86,113 @@ def sample(
     if path:
         _check_out(path, n, options)
     book, settings = study_settings(options.codebook, reading, [*listed(coded), *listed(options.source)])
-    read = read_articles if options.roll_up else read_population
-    sheets = options.codes, options.known
-    codes, known = before_validation(*sheets) if purpose == "validation" else sheets
-    population = read(coded, codes, known, settings, book, options.by)
+    population = _read(coded, purpose, options, settings, book)
     variables = sheet_variables(population, settings, purpose)
-    passed = PassedOver.of(population, variables, purpose)
-    if not passed.free.any() and purpose != "review":
-        raise NewscoderError(
-            f"{population.archive.name} has no item left to draw.", "Check --where, --codes and --known."
-        )
     texts = SheetTexts(population.archive, options.source)
-    choice = _choose(population, variables, passed, purpose, n, options, texts)
+    exclusions = Exclusions.of(population, variables, purpose)
+    choice, draw = _drawn(exclusions, variables, purpose, n, options, texts)
     documents = texts.documents(choice.rows)
-    _check_drawn(population, documents, n, purpose)
-    name = xxh3_64_hexdigest(repr([purpose, passed.free.sum(), *(d.id for d in documents)]).encode())[:8]
-    draw = passed.draw(name, purpose, len(documents))
+    if textless := [document.id for document in documents if not document.text.strip()]:
+        warn(
+            f"The sheet has no text for {count(len(textless), 'item')} ({some(textless)}). "
+            "Name the texts with --source, or code the archive --with-text."
+        )
     shown = as_written(variables, book)
     sheet = coding_sheet(documents, shown, _bookkeeping(draw, choice))
     sheet = shared_out(sheet, options.coders, options.overlap) if options.coders else sheet
-    trained = population.archive.trained & passed.free & ~population.in_sheets & (purpose == "validation")
+    trained = population.archive.trained & exclusions.free & ~population.in_sheets & (purpose == "validation")
     sheet.attrs = {
         "purpose": purpose,
         "n": draw.size,
         "population": draw.population,
         "by": list(options.by),
         "seed": options.seed,
-        "draw": asdict(draw),
+        "draw": {key: value for key, value in vars(draw).items() if key != "members"},
         "methods": draw_sentence(draw, options),
         "verdicts": {variable.name: population.archive.verdict(variable.name) for variable in variables},
         "trained": {"archive": int(trained.sum()), "sheet": int(trained[choice.rows].sum())},
+        "follows_model": " and ".join(population.by_model) if purpose == "validation" else "",
         **choice.facts,
     }
     if path and documents:
-        _write(sheet, path, shown, book)
+        _write(sheet, path, shown, book, draw)
     return sheet
+
+
+def draw_round(
+    folder: Path,
+    archive: Path | None,
+    n: int | None,
+    *,
+    purpose: Purpose,
+    variables: Sequence[str] = (),
+    by: Sequence[str] = (),
+    seed: int = 0,
+) -> Drawn:
+    """Draw for a study, which keeps the draw as a record. Without a coded `archive`, it is a pilot's."""
+    purpose = purpose if archive else "pilot"
+    options = SampleOptions(codes=folder, by=by, seed=seed)
+    book, settings = study_settings(None, StudyOptions(variables=variables), [folder])
+    _check_request(folder, n, purpose, options, settings)
+    population = _read(archive or folder, purpose, options, settings, book)
+    asked = sheet_variables(population, settings, purpose)
+    texts = SheetTexts(population.archive, folder)
+    choice, draw = _drawn(Exclusions.of(population, asked, purpose), asked, purpose, n, options, texts)
+    ids = population.archive.ids(choice.rows)
+    weights = [None] * len(ids) if choice.weights is None else choice.weights.tolist()
+    return Drawn(draw, tuple(map(DrawnItem, ids, weights, choice.skipped or [()] * len(ids))))
+
+
+def size_for_new(new: int, scope: int, checked: int) -> int:
+    """Check `new` texts at the rate at which `checked` of the `scope` earlier ones were, or a little more."""
+    return min(new, max(FEWEST_FOR_NEW, min(round(new * checked / max(scope, 1)), checked)))
+
+
+def _read(
+    coded: Sources, purpose: Purpose, options: SampleOptions, settings: StudyOptions, book: Codebook
+) -> Population:
+    read = read_articles if options.roll_up else read_population
+    return read(
+        coded,
+        options.codes,
+        options.known,
+        settings,
+        book,
+        options.by,
+        random=options.random,
+        drawing=purpose,
+    )
+
+
+def _drawn(
+    exclusions: Exclusions,
+    variables: Sequence[Variable],
+    purpose: Purpose,
+    n: int | None,
+    options: SampleOptions,
+    texts: SheetTexts,
+) -> tuple[drawing.Selection, Draw]:
+    archive, free, after = exclusions.population.archive, int(exclusions.free.sum()), exclusions.after
+    if not free and purpose != "review":
+        raise NewscoderError(
+            f"{archive.name} has no item left to draw.", "Check --where, --codes and --known."
+        )
+    if n is None and purpose == "validation":
+        if not after:
+            raise NewscoderError(
+                f"The earlier samples stand for all of {archive.name}, so no new one is needed.",
+                "To check more items all the same, give their number with -n.",
+            )
+        earlier = int((exclusions.population.kept & ~exclusions.stratum).sum())
+        n = size_for_new(free, earlier, sum(draw.size for draw in after))
+    choice = _choose(exclusions, variables, purpose, n, options, texts)
+    ids = archive.ids(choice.rows)
+    if not ids and purpose != "review":
+        raise NewscoderError(f"{archive.name} holds only texts that are coded already, and copies of them.")
+    if ids and n and len(ids) < n:
+        warn(f"{archive.name} has only {count(len(ids), 'item')} to draw, so there are fewer than {n:,}.")
+    name = xxh3_64_hexdigest(repr([purpose, free, *ids]).encode())[:8]
+    return choice, exclusions.draw(name, purpose, len(ids))
 
 
 def _check_request(
@@ -117,9 +200,9 @@ def _check_request(
 ) -> None:
     if purpose not in PURPOSES:
         raise NewscoderError(f'There is no purpose "{purpose}".', f"Give --for one of {some(PURPOSES)}.")
-    if n is None and purpose != "review":
+    if n is None and purpose != "review" and not (purpose == "validation" and options.codes is not None):
         raise NewscoderError(
-            f"A sample for {purpose} needs a number of items.", "Give it with -n, as in -n 200."
+            f"A sample for {purpose} needs a number of items.", "Give it with -n, as in -n 300."
         )
     if n is not None and n < 1:
         raise NewscoderError(f"-n must be 1 or more, not {n}.")
@@ -155,44 +238,34 @@ def _check_out(path: Path, n: int | None, options: SampleOptions) -> None:
 
 
 def _choose(
-    population: Population,
+    exclusions: Exclusions,
     variables: Sequence[Variable],
-    passed: PassedOver,
     purpose: Purpose,
     n: int | None,
     options: SampleOptions,
     texts: SheetTexts,
-) -> drawing.Choice:
+) -> drawing.Selection:
+    population = exclusions.population
     if purpose == "review" or n is None:
         picks, review = pick_for_review(
-            population, passed.free, passed.sampled, n=n, target=options.target, recall=options.recall
+            population, exclusions.free, exclusions.sampled, n=n, target=options.target, recall=options.recall
         )
-        choice = drawing.without_sampled(population, picks, passed.sampled, n)
+        choice = drawing.without_sampled(population, picks, exclusions.sampled, n)
         return replace(choice, facts={"review": asdict(review)})
     if purpose == "training":
         return drawing.for_training(
-            population, variables, passed.free, passed.sampled, n, texts, options.seed
+            population, variables, exclusions.free, exclusions.sampled, n, texts, options.seed
         )
-    groups, rows = group_items(population.archive, options.by, passed.free), np.flatnonzero(passed.free)
+    groups, rows = (
+        group_items(population.archive, options.by, exclusions.free),
+        np.flatnonzero(exclusions.free),
+    )
     if purpose == "pilot":
-        return drawing.for_pilot(groups, rows, np.flatnonzero(passed.in_codes), n, texts, options.seed)
+        return drawing.for_pilot(groups, rows, np.flatnonzero(exclusions.in_codes), n, texts, options.seed)
     return drawing.for_validation(population, variables, groups, rows, n, options.seed)
 
 
-def _check_drawn(population: Population, documents: Sequence[Document], n: int | None, purpose: str) -> None:
-    name = population.archive.name
-    if not documents and purpose != "review":
-        raise NewscoderError(f"{name} holds only texts that are coded already, and copies of them.")
-    if documents and n and len(documents) < n:
-        warn(f"{name} has only {count(len(documents), 'item')} to draw, so the sheet has fewer than {n:,}.")
-    if textless := [document.id for document in documents if not document.text.strip()]:
-        warn(
-            f"The sheet has no text for {count(len(textless), 'item')} ({some(textless)}). "
-            "Name the texts with --source, or code the archive --with-text."
-        )
-
-
-def _bookkeeping(draw: Draw, choice: drawing.Choice) -> dict[str, Any]:
+def _bookkeeping(draw: Draw, choice: drawing.Selection) -> dict[str, Any]:
     skipped = choice.skipped or [()] * draw.size
     return {
         WEIGHT: np.full(draw.size, np.nan) if choice.weights is None else choice.weights.round(4),
@@ -201,14 +274,17 @@ def _bookkeeping(draw: Draw, choice: drawing.Choice) -> dict[str, Any]:
     }
 
 
-def _write(sheet: pd.DataFrame, path: Path, variables: Sequence[Variable], book: Codebook) -> None:
+def _write(
+    sheet: pd.DataFrame, path: Path, variables: Sequence[Variable], book: Codebook, draw: Draw
+) -> None:
     facts = {key: value for key, value in sheet.attrs.items() if key != "verdicts"}  # those mark an archive
+    facts["members"] = draw.to_dict()["members"]
     if "coder" not in sheet:
         with replacing(path) as new:
             write_coding_sheet(new, sheet, variables, book.notes)
         write_sidecar(path, facts)
         return
     with replacing_folder(path) as folder:
-        for coder, own in sheet.groupby("coder", sort=False):
-            write_coding_sheet(folder / f"{coder}.xlsx", own, variables, book.notes)
+        for coder, rows in sheet.groupby("coder", sort=False):
+            write_coding_sheet(folder / f"{coder}.xlsx", rows, variables, book.notes)
         (folder / _FACTS).write_text(json.dumps(facts, indent=1), encoding="utf-8")

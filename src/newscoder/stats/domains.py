@@ -75,7 +75,7 @@ def trend(
     As in a regression, the errors hold the items' own variation beside that of the sample. They are those
     of a flat line, as in a score test, which keeps a rare code from seeming to rise.
     """
-    sampled, sample = items.weights > 0, items.sample
+    sampled, sample = items.weights * items.mass > 0, items.sample
     coded = items.known | sampled
     if len(np.unique(times[coded & (items.outcomes[:, 2] < 1)])) < 2:
         return None
@@ -89,7 +89,7 @@ def trend(
         return None
     errors, freedom = since * (value - level * inside), np.inf
     if articles is not None:
-        errors = np.bincount(np.unique(articles, return_inverse=True)[1], errors)
+        errors = np.bincount(articles, errors)
         freedom = len(np.unique(articles[coded])) - 1
     variance = errors @ errors
     if not coded.all():

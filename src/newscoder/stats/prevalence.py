@@ -57,7 +57,7 @@ class Sample:
         The variance of a yes or no follows from its share. That of clusters or of a scale is estimated,
         which calls for Student's t, and for undoing the factor by which a score interval is narrower.
         """
-        if self.size < 3 or (self.clusters is None and np.isin(self.outcomes, (0, 1)).all()):
+        if self.size < 3 or (self.clusters is None and (self.outcomes % 1 == 0).all()):
             return Z
         return float(stdtrit(self.size - 2, 0.975) * np.sqrt((self.size + Z**2) / (self.size - 2)))
 
@@ -71,6 +71,8 @@ class Moments:
     variance: np.ndarray
     mass: float | None = None
     """What the items count for together, if not their number."""
+    unevenness: float = 1
+    """The mean square of what they count for, over the square of its mean."""
 
     @classmethod
     def of(cls, predicted: np.ndarray, masses: np.ndarray | None = None) -> Self:
@@ -79,7 +81,8 @@ class Moments:
                 len(predicted), predicted.mean(axis=0, dtype=float), predicted.var(axis=0, dtype=float)
             )
         mean = masses @ predicted / masses.sum()
-        return cls(len(predicted), mean, masses @ (predicted - mean) ** 2 / masses.sum(), masses.sum())
+        variance = masses @ (predicted - mean) ** 2 / masses.sum()
+        return cls(len(predicted), mean, variance, masses.sum(), len(masses) / effective_size(masses))
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class Items:
     clusters: np.ndarray | None = None
     masses: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         columns = (getattr(self, field.name) for field in fields(self))
         return type(self)(*(None if column is None else column[rows] for column in columns))  # type: ignore[arg-type]
 
@@ -114,15 +117,30 @@ class Items:
 
     @cached_property
     def sample(self) -> Sample:
-        own = self.take(self.weights > 0)
-        outcomes, predicted = own.outcomes.astype(float), own.predicted.astype(float)
-        return Sample(outcomes, predicted, own.weights * own.mass, own.clusters, own.masses)
+        part = self.take(np.flatnonzero(self.weights * self.mass > 0))
+        outcomes, predicted = part.outcomes.astype(float), part.predicted.astype(float)
+        return Sample(outcomes, predicted, part.weights * part.mass, part.clusters, part.masses)
 
     @cached_property
     def rest(self) -> Moments:
         return Moments.of(
             self.predicted[~self.known], None if self.masses is None else self.masses[~self.known]
         )
+
+    def fitted(self, strata: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Give the items with predictions that can be relied on fully, and the weight that went into them.
+
+        Each stratum's weight is tuned on it and those with lower numbers, and its mean error is its own.
+        """
+        predicted, reliance = np.empty(self.predicted.shape), np.zeros(self.predicted.shape[1])
+        if not strata.any():
+            reliance = self.reliance()
+            return replace(self, predicted=reliance * self.predicted), reliance
+        for stratum in np.unique(strata):
+            reliance, part = self.take(strata <= stratum).reliance(), self.take(strata == stratum)
+            error = rectifier(part.sample, reliance) if part.sample.size else 0
+            predicted[strata == stratum] = reliance * part.predicted + error
+        return replace(self, predicted=predicted), reliance
 
     def reliance(self) -> np.ndarray:
         if not self.sample.size:
@@ -148,7 +166,7 @@ class Items:
         lie far outside 0 to 1.
         """
         outcomes = reliance * self.predicted
-        if (sampled := self.weights > 0).any():
+        if (sampled := self.weights * self.mass > 0).any():
             sample = replace(self.sample, weights=self.weights[sampled])
             outcomes += rectifier(sample, reliance)
             outcomes[sampled] += (
@@ -196,6 +214,12 @@ def shares(sample: Sample, population: Moments, reliance: np.ndarray) -> Shares 
     fitted = np.clip(estimate + reliance * (sample.predicted - population.mean), 1e-9, 1 - 1e-9)
     above = _reach(errors, sample, 1 - fitted, 1 - 2 * without, population.size)
     below = _reach(-errors, sample, fitted, 2 * within - 1, population.size)
+    if sample.masses is not None:
+        # A sample can lack the few items that count for most, and then seems more precise than it is.
+        seen = (sample.parts @ masses) * (sample.parts @ (1 / masses))
+        above, below = (side * np.sqrt(max(population.unevenness / seen, 1)) for side in (above, below))
+    # A code that nobody saw may be absent, and one that all items had may be the only one.
+    below, above = np.where(certain == 0, 1, below), np.where(sample.outcomes.min(axis=0) == 1, 1, above)
     highest = np.clip(certain + unchecked, estimate, 1)
     return Shares(
         estimate, np.clip(estimate - below, certain, estimate), np.minimum(estimate + above, highest)
@@ -227,7 +251,7 @@ def _centred(values: np.ndarray, parts: np.ndarray) -> np.ndarray:
 def _summing_to_one(
     estimate: np.ndarray, variance: np.ndarray, certain: np.ndarray, unchecked: float
 ) -> np.ndarray:
-    """Each code has its own weight, so three or more can miss a sum of 1. The least precise give way most."""
+    """Each code has its own weight, so three or more can miss a sum of 1. The gap is shared by variance."""
     room = variance + 1e-12
     rest = np.maximum(estimate + (1 - estimate.sum()) * room / room.sum() - certain, 0)
     return np.minimum(certain + unchecked * rest / max(rest.sum(), 1e-12), 1)

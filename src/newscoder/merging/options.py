@@ -1,0 +1,28 @@
+"""The options of `merge`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from newscoder.core.api import Only, option
+from newscoder.core.options import StudyOptions, force_option
+
+MergeReading = Annotated[
+    StudyOptions,
+    Only(
+        (
+            *("id_column", "text_column", "date_column", "date_order", "worksheet", "encoding"),
+            *("variables", "exclude", "missing", "coder_column", "coders", "repeats"),
+        )
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeOptions:
+    codebook: Any = option(None, "A TOML codebook, to allow codes that the model lacks.", "FILE")
+    marks: Any = option(None, "People's table of marks.", "FILE", repeatable=True)
+    model_marks: Any = option(
+        None, "The model's table of marks, if it has moved since code wrote it.", "FILE"
+    )
+    marks_out: Any = option(None, "The merged table of marks. The default lies beside --out.", "FILE")
+    force: bool = force_option()
