@@ -66,6 +66,30 @@ def tiny_entailment(folder, labels=("contradiction", "neutral", "entailment")):
     return _save(folder, tokenizer, model)
 
 
+def tiny_deberta(folder):
+    """Save an untrained DeBERTa-v3 for entailment, whose distances grow coarser from four tokens."""
+    tokenizer = _tokenizer()
+    torch.manual_seed(0)
+    config = transformers.DebertaV2Config(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        pooler_hidden_size=32,
+        num_hidden_layers=4,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=64,
+        initializer_range=0.15,
+        relative_attention=True,
+        position_buckets=8,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+        position_biased_input=False,
+        id2label={0: "entailment", 1: "not_entailment"},
+    )
+    return _save(folder, tokenizer, transformers.DebertaV2ForSequenceClassification(config))
+
+
 def _tokenizer():
     text = " ".join([FILLER, *PROTEST, *TOPICS.values(), *DEFINITIONS.values()]).lower()
     words = sorted({*re.findall(r"\w+|\.", text), *string.ascii_lowercase})

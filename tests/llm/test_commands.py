@@ -116,7 +116,8 @@ def test_hints_of_a_model_that_learned_these_codes_go_unused(hinted):
 def test_gate_asks_about_the_doubtful_and_the_model_holds_no_address(cli, knowing, files, monkeypatch):
     monkeypatch.setenv("NEWSCODER_API_KEY", "a-secret")
     endpoint = ("--endpoint", knowing.url)
-    trained = cli("train", "study.csv", "--system", "fast", "--llm", MODEL, *endpoint, "--out", "model")
+    asking = ("--llm", MODEL, "--ask", 0.3, *endpoint)
+    trained = cli("train", "study.csv", "--system", "fast", *asking, "--out", "model")
     assert "about 160 calls" in trained.stderr and len(knowing.requests) == 160
     saved = b"".join(file.read_bytes() for file in (files / "model").iterdir())
     assert b"127.0.0.1" not in saved and b"a-secret" not in saved

@@ -13,7 +13,7 @@ import numpy as np
 import xxhash
 
 from newscoder.balancing import make_balancer
-from newscoder.comparison.plan import Plan, Round
+from newscoder.comparison.plan import FitRows, SplitPlan
 from newscoder.core.context import Context
 from newscoder.core.errors import NewscoderError
 from newscoder.core.hints import Hints
@@ -39,7 +39,7 @@ _LOGS = adapter(dict[str, TrainingLog])
 @dataclass(frozen=True, eq=False)
 class Cell:
     recipe: Recipe
-    round: Round
+    round: FitRows
     columns: Sequence[int]
     folder: Path
 
@@ -49,7 +49,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Answer:
+class GivenCodes:
     """What one fit, or all folds together, said of one variable."""
 
     codes: np.ndarray
@@ -61,7 +61,7 @@ class Answer:
 class Cells:
     def __init__(
         self,
-        plan: Plan,
+        plan: SplitPlan,
         sentences: CodedSentences | None,
         context: Context,
         folder: Path,
@@ -79,7 +79,10 @@ class Cells:
         )
         texts = [document.with_headline for document in pool.documents]
         variables = list(map(_without_ids, pool.variables))
-        self._study_key = _key(FORMAT, context.seed, texts, variables, pool.targets, plan.groups, extra)
+        passages = pool.marks[["id", "variable", "start", "end"]].to_json()
+        self._study_key = _key(
+            FORMAT, context.seed, texts, variables, pool.targets, plan.groups, extra, passages
+        )
 
     def data(self, cleaning: Cleaning) -> TrainingSet:
         if cleaning not in self._data:
@@ -87,7 +90,7 @@ class Cells:
             self._data[cleaning] = with_hints(data, self._hints) if self._hints else data
         return self._data[cleaning]
 
-    def of(self, recipe: Recipe, round: Round) -> list[Cell]:
+    def of(self, recipe: Recipe, round: FitRows) -> list[Cell]:
         """One fit serves all variables. A slow system gets one for each, so that less is lost at a stop."""
         columns = list(range(len(self.plan.pool.variables)))
         shares = [[column] for column in columns] if system_class(recipe.system).slow else [columns]
@@ -126,10 +129,12 @@ class Cells:
         reason = str(error) if isinstance(error, NewscoderError) else f"{type(error).__name__}: {error}"
         self.errors |= {cell.folder: reason for cell in cells}
 
-    def answers(self, recipe: Recipe, rounds: Sequence[Round]) -> list[Answer]:
+    def answers(self, recipe: Recipe, rounds: Sequence[FitRows]) -> list[GivenCodes]:
         """Gather, for each variable, the codes given in rounds that score different rows."""
         pool = self.plan.pool
-        answers = [Answer(np.full(len(pool.documents), NOT_CODED, dtype=np.int16)) for _ in pool.variables]
+        answers = [
+            GivenCodes(np.full(len(pool.documents), NOT_CODED, dtype=np.int16)) for _ in pool.variables
+        ]
         for cell in (cell for round in rounds for cell in self.of(recipe, round)):
             error = self.errors.get(cell.folder)
             predictions, logs = ({}, {}) if error else self.read(cell)
@@ -137,7 +142,7 @@ class Cells:
                 name, answer = pool.variables[column].name, answers[column]
                 if not error:
                     answer.codes[cell.round.scored] = predictions[name].codes
-                answers[column] = Answer(answer.codes, logs.get(name, answer.log), answer.error or error)
+                answers[column] = GivenCodes(answer.codes, logs.get(name, answer.log), answer.error or error)
         return answers
 
     def read(self, cell: Cell) -> tuple[dict[str, Prediction], Mapping[str, TrainingLog]]:
@@ -185,7 +190,7 @@ class Cells:
         )
 
 
-def _cleaned(plan: Plan, sentences: CodedSentences | None, cleaning: Cleaning) -> TrainingSet:
+def _cleaned(plan: SplitPlan, sentences: CodedSentences | None, cleaning: Cleaning) -> TrainingSet:
     if sentences:
         sentences = replace(sentences, texts=[Text(text.original, cleaning) for text in sentences.texts])
     return replace(training_set(plan.pool, cleaning, plan.groups), sentences=sentences)

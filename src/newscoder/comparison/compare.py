@@ -17,7 +17,7 @@ from newscoder.comparison.entrants import enter
 from newscoder.comparison.inputs import Reader, named_tests, with_shared_codes
 from newscoder.comparison.options import CompareOptions
 from newscoder.comparison.page import comparison_page
-from newscoder.comparison.plan import MAX_FOLDS, Plan, make_plan
+from newscoder.comparison.plan import MAX_FOLDS, SplitPlan, make_plan
 from newscoder.comparison.result import Standings
 from newscoder.comparison.scoring import judge
 from newscoder.comparison.tables import all_tables, winners_table
@@ -183,7 +183,7 @@ def _recipes(options: CompareOptions) -> list[Recipe]:
     )
 
 
-def _plan(study: Study, reader: Reader, options: CompareOptions) -> Plan:
+def _plan(study: Study, reader: Reader, options: CompareOptions) -> SplitPlan:
     sources = named_tests(options.test)
     if options.validation is not None:
         sources[_VALIDATION] = options.validation
@@ -192,7 +192,9 @@ def _plan(study: Study, reader: Reader, options: CompareOptions) -> Plan:
     return make_plan(study, validation, others, options.folds, options.hold_out, options.seed)
 
 
-def _ask_first(plan: Plan, recipes: Sequence[Recipe], second: SecondCoder) -> tuple[list[Hints], list[str]]:
+def _ask_first(
+    plan: SplitPlan, recipes: Sequence[Recipe], second: SecondCoder
+) -> tuple[list[Hints], list[str]]:
     """Get all answers before any fit, so that a server's trouble ends the run and fails no entrant."""
     scored = np.unique(np.concatenate([round.scored for round in plan.rounds]))
     texts = [document.with_headline for document in plan.pool.take(scored).documents]

@@ -62,19 +62,21 @@ def _labels(recipes: Sequence[Recipe]) -> list[str]:
     )
     return [
         recipe.system
-        + (f" ({own})" if own else "")
-        + " + hints" * recipe.hints
+        + (f" ({chosen})" if chosen else "")
+        + (" + hints" if recipe.hints else "")
         + (f" + {recipe.balance}" if recipe.balance != "none" else "")
         + (f" ({way})" if way else "")
         + (f", {other}" if other else "")
-        for recipe, own, way, other in zip(recipes, systems, ways, others, strict=True)
+        for recipe, chosen, way, other in zip(recipes, systems, ways, others, strict=True)
     ]
 
 
 def _varying(settings: Sequence[tuple[str, dict[str, Setting]]]) -> list[str]:
     """Spell each method's settings that have several values under its name."""
     values: dict[tuple[str, str], set[Setting]] = {}
-    for name, own in settings:
-        for key, value in own.items():
+    for name, chosen in settings:
+        for key, value in chosen.items():
             values.setdefault((name, key), set()).add(value)
-    return [spelled({k: v for k, v in own.items() if len(values[name, k]) > 1}) for name, own in settings]
+    return [
+        spelled({k: v for k, v in chosen.items() if len(values[name, k]) > 1}) for name, chosen in settings
+    ]

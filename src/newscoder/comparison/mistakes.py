@@ -30,9 +30,9 @@ def measures_of(texts: Sequence[str], rows: np.ndarray, trained_on: np.ndarray) 
     known = {word for row in trained_on for word in words(texts[row].lower())}
     by_text = [words(texts[row].lower()) for row in rows]
     return TextMeasures(
-        [len(own) for own in by_text],
-        [sum(word not in known for word in own) / max(len(own), 1) for own in by_text],
-        [set(own) - stop_words() for own in by_text],
+        [len(held) for held in by_text],
+        [sum(word not in known for word in held) / max(len(held), 1) for held in by_text],
+        [set(held) - stop_words() for held in by_text],
     )
 
 
@@ -44,7 +44,7 @@ def analyse_mistakes(
     model = np.concatenate(models)
     human = np.where(model == NOT_CODED, NOT_CODED, np.concatenate(humans))
     coded, wrong = human != NOT_CODED, human != model
-    texts = [own for measures in measured for own in measures.words]
+    texts = [held for measures in measured for held in measures.words]
     codes = range(len(variable.codes)) if variable.positive_index is None else [variable.positive_index]
     typical = [
         TypicalWords(

@@ -18,7 +18,7 @@ _HELD_BACK = 0.2
 
 
 @dataclass(frozen=True)
-class Round:
+class FitRows:
     """One fit. No group has rows on both sides."""
 
     train: np.ndarray
@@ -34,18 +34,18 @@ class Journey:
     home: np.ndarray
 
     @property
-    def round(self) -> Round:
-        return Round(self.train, np.union1d(self.abroad, self.home))
+    def round(self) -> FitRows:
+        return FitRows(self.train, np.union1d(self.abroad, self.home))
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitPlan:
     pool: Study
     """The study, and after it the validation and test files. All rows are positions in this."""
     groups: np.ndarray
-    final: Round
+    final: FitRows
     """The fit that is tested and saved."""
-    folds: Sequence[Round]
+    folds: Sequence[FitRows]
     validation: np.ndarray
     tests: Mapping[str, np.ndarray]
     """By name. The first is the corpus at home."""
@@ -58,7 +58,7 @@ class Plan:
         return next(iter(self.tests.values()))
 
     @property
-    def rounds(self) -> list[Round]:
+    def rounds(self) -> list[FitRows]:
         return [*self.folds, self.final, *(journey.round for journey in self.journeys.values())]
 
 
@@ -69,16 +69,18 @@ def make_plan(
     folds: int | None,
     hold_out: str | None,
     seed: int,
-) -> Plan:
+) -> SplitPlan:
     """Split off whichever of the validation and test rows the user did not supply."""
     studies = [study, *([validation] if validation else []), *tests.values()]
     pool = _pooled(studies)
     groups, warnings = study_groups(pool), []
-    own, *supplied = np.split(np.arange(len(groups)), np.cumsum([len(s.documents) for s in studies])[:-1])
+    in_study, *supplied = np.split(
+        np.arange(len(groups)), np.cumsum([len(s.documents) for s in studies])[:-1]
+    )
     test_rows = dict(zip(tests, supplied[len(supplied) - len(tests) :], strict=True))
 
     def apart(rows: np.ndarray, others: Sequence[np.ndarray], role: str, files: str) -> np.ndarray:
-        shared = np.isin(groups[rows], groups[np.concatenate([own[:0], *others])])
+        shared = np.isin(groups[rows], groups[np.concatenate([in_study[:0], *others])])
         if shared.all():
             raise NewscoderError(
                 f"Every {role} text is also in {files}, or shares a group with a text there. "
@@ -95,7 +97,7 @@ def make_plan(
         part_of = splits.split(pool.targets[rows], groups[rows], [1 - sum(shares), *shares], seed)
         return _filled([rows[part_of == part] for part in range(len(shares) + 1)], groups[rows])
 
-    train = apart(own, supplied, "training", "the validation or test files")
+    train = apart(in_study, supplied, "training", "the validation or test files")
     chooses = apart(supplied[0], supplied[1:], "validation", "the test files") if validation else None
     if not (validation or folds or tests):
         train, chooses, test_rows["test"] = divide(train, _HELD_BACK * (1 - _HELD_BACK), _HELD_BACK)
@@ -108,14 +110,14 @@ def make_plan(
     if folds:
         fold_of = splits.folds(pool.targets[train], groups[train], folds, seed)
         parts = _filled([train[fold_of == fold] for fold in range(folds)], groups[train])
-        rounds = [Round(np.setdiff1d(train, part), part) for part in parts]
-    final = Round(train, np.concatenate([*([] if chooses is None else [chooses]), *test_rows.values()]))
+        rounds = [FitRows(np.setdiff1d(train, part), part) for part in parts]
+    final = FitRows(train, np.concatenate([*([] if chooses is None else [chooses]), *test_rows.values()]))
     chooses = train if chooses is None else chooses
 
     journeys = {}
     if hold_out:
         # Home is a part of the study itself, so that a test file's other mix of codes is no part of the drop.
-        usable = np.intersect1d(np.union1d(train, chooses), own)
+        usable = np.intersect1d(np.union1d(train, chooses), in_study)
         stay, home = divide(usable, _HELD_BACK) if tests else (usable, test_rows["test"])
         for name, abroad in _contexts(study, hold_out, warnings).items():
             others = [rows[~np.isin(groups[rows], groups[abroad])] for rows in (stay, home)]
@@ -128,7 +130,7 @@ def make_plan(
             journeys[name] = Journey(others[0], abroad, others[1])
 
     warnings += _thin_validation(pool.take(chooses), bool(folds))
-    plan = Plan(pool, groups, final, rounds, chooses, test_rows, journeys, (), warnings)
+    plan = SplitPlan(pool, groups, final, rounds, chooses, test_rows, journeys, (), warnings)
     return replace(plan, design=_design(plan, bool(tests), hold_out))
 
 
@@ -139,6 +141,8 @@ def _pooled(studies: Sequence[Study]) -> Study:
         documents=[document for study in studies for document in study.documents],
         targets=np.vstack([study.targets for study in studies]),
         weights=None if all(study.weights is None for study in studies) else np.concatenate(weights),
+        marked_variables=(),  # systems are compared on categories alone
+        read=studies[0].read.iloc[:0],
     )
 
 
@@ -176,7 +180,7 @@ def _contexts(study: Study, column: str, warnings: list[str]) -> dict[str, np.nd
     return {name: np.flatnonzero(values == name) for name in names}
 
 
-def _design(plan: Plan, supplied: bool, hold_out: str | None) -> list[str]:
+def _design(plan: SplitPlan, supplied: bool, hold_out: str | None) -> list[str]:
     train, validation = len(plan.final.train), len(plan.validation)
     names = [f"the {len(rows):,} texts of {name}" for name, rows in plan.tests.items()]
     test = names[0] if supplied else f"{len(plan.test):,} test texts"

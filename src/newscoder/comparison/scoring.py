@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from newscoder.comparison.cells import Answer, Cells
+from newscoder.comparison.cells import Cells, GivenCodes
 from newscoder.comparison.mistakes import TextMeasures, analyse_mistakes, measures_of
-from newscoder.comparison.plan import Plan
+from newscoder.comparison.plan import SplitPlan
 from newscoder.comparison.result import Contest, Entrant, MistakeAnalysis, PartName, Result
 from newscoder.core.run import track
 from newscoder.core.scores import Scores, Verdict
@@ -25,7 +25,7 @@ class _Trial:
     rows: np.ndarray
     home: np.ndarray | None
     """For a foreign context, the rows that show what the same fit scores at home."""
-    answers: Sequence[Sequence[Answer]]
+    answers: Sequence[Sequence[GivenCodes]]
     """By entrant, then by variable."""
     measures: TextMeasures | None = None
 
@@ -42,7 +42,7 @@ def judge(entrants: Sequence[Entrant], winners: Mapping[str, Entrant], cells: Ce
         contests.append(
             Contest(
                 variable,
-                [result for own in zip(*by_trial, strict=True) for result in own],
+                [result for group in zip(*by_trial, strict=True) for result in group],
                 winner,
                 trained_on.counts(variable).tolist(),
                 _people(plan.pool, variable),
@@ -70,7 +70,7 @@ def _trials(entrants: Sequence[Entrant], cells: Cells) -> list[_Trial]:
 class _Referee:
     """Scores one variable."""
 
-    plan: Plan
+    plan: SplitPlan
     column: int
     seed: int
 
@@ -79,7 +79,7 @@ class _Referee:
         return self.plan.pool.variables[self.column]
 
     def results(self, trial: _Trial, entrants: Sequence[Entrant], winner: Entrant | None) -> list[Result]:
-        answers = [own[self.column] for own in trial.answers]
+        answers = [group[self.column] for group in trial.answers]
         foreign = trial.home is not None
         results = []
         for entrant, answer in zip(entrants, answers, strict=True):
@@ -110,7 +110,7 @@ class _Referee:
                 )
                 human = self.plan.pool.targets[trial.rows, self.column]
                 pieces.setdefault(name, []).append((trial.measures, human, answer.codes[trial.rows]))
-        return {name: analyse_mistakes(self.variable, own) for name, own in pieces.items()}
+        return {name: analyse_mistakes(self.variable, group) for name, group in pieces.items()}
 
     def _truth(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         pool = self.plan.pool
@@ -120,7 +120,7 @@ class _Referee:
             None if pool.weights is None else pool.weights[rows],
         )
 
-    def _score(self, rows: np.ndarray, answer: Answer, foreign: bool) -> Scores:
+    def _score(self, rows: np.ndarray, answer: GivenCodes, foreign: bool) -> Scores:
         """Macro scores over different sets of codes cannot be compared, so a context must have them all."""
         human, groups, weights = self._truth(rows)
         scores = score(self.variable, human, answer.codes[rows], groups, weights, self.seed)
@@ -131,7 +131,7 @@ class _Referee:
             return Scores(scores.n, Verdict.TOO_FEW, codes=scores.codes, confusion=scores.confusion)
         return scores
 
-    def _lead_draws(self, rows: np.ndarray, first: Answer, second: Answer) -> np.ndarray:
+    def _lead_draws(self, rows: np.ndarray, first: GivenCodes, second: GivenCodes) -> np.ndarray:
         human, groups, weights = self._truth(rows)
         given = [first.codes[rows], second.codes[rows]]
         ours, theirs = resampled_confusions(

@@ -13,8 +13,8 @@ _MEASURES = ("P", "R", "F1", "Acc.")
 
 
 def all_tables(standings: Standings) -> list[Table]:
-    own = (table for c in standings.contests for table in (scores_table(c), *travel_tables(c)))
-    return [winners_table(standings), *own]
+    by_variable = (table for c in standings.contests for table in (scores_table(c), *travel_tables(c)))
+    return [winners_table(standings), *by_variable]
 
 
 def winners_table(standings: Standings) -> Table:
@@ -52,15 +52,15 @@ def winners_table(standings: Standings) -> Table:
 
 def scores_table(contest: Contest) -> Table:
     variable, rows = contest.variable, []
-    own = ["P", "R", "F1"] if variable.positive is not None else []
+    extra = ["P", "R", "F1"] if variable.positive is not None else []
     if people := contest.people:
-        blanks = [""] * (len(own) + 1)
+        blanks = [""] * (len(extra) + 1)
         rows.append([f"Human coders ({people.n:,} items)", "", "", "", "", *_measures(people), *blanks])
     chosen = len(rows) + contest.entrants.index(contest.winner) if contest.winner else None
     for entrant in contest.entrants:
         validation, test = contest.of(entrant, "validation")[0], contest.of(entrant, "test")[0]
         code = test.positive
-        positive = [code.precision, code.recall, code.f1] if code else [None] * len(own)
+        positive = [code.precision, code.recall, code.f1] if code else [None] * len(extra)
         rows.append(
             [
                 entrant.label,
@@ -70,11 +70,17 @@ def scores_table(contest: Contest) -> Table:
                 _lead(test),
             ]
         )
-    spans = [("", 1), ("Validation", 4), ("Test", 4), (f"Code {variable.positive}, test", len(own)), ("", 1)]
+    spans = [
+        ("", 1),
+        ("Validation", 4),
+        ("Test", 4),
+        (f"Code {variable.positive}, test", len(extra)),
+        ("", 1),
+    ]
     return Table(
         f"{variable.name}: macro precision, recall and F1, and accuracy. Bold is the winner on validation. "
         f"The last column is its lead in macro-F1 on the test texts. {_counts(contest)}",
-        ["System", *_MEASURES, *_MEASURES, *own, "Winner's lead"],
+        ["System", *_MEASURES, *_MEASURES, *extra, "Winner's lead"],
         rows,
         [span for span in spans if span[1]],
         chosen,
@@ -100,15 +106,17 @@ def _prevalence(result: Result) -> str:
 
 def _tests_table(contest: Contest) -> Table:
     variable, tests = contest.variable, contest.of(contest.winner, "test")
-    own = [f"F1 of {variable.positive}"] if variable.positive is not None else []
+    extra = [f"F1 of {variable.positive}"] if variable.positive is not None else []
     rows = []
     for entrant in contest.entrants:
         results, row = contest.of(entrant, "test"), [entrant.label]
         for place, result in enumerate(results):
-            row += [_f1(result), *[_positive_f1(result)] * len(own), *[figure(result.drop, 3)] * (place > 0)]
+            row += [_f1(result), *[_positive_f1(result)] * len(extra)]
+            if place > 0:
+                row.append(figure(result.drop, 3))
         scores = [result.f1 for result in results]
         rows.append([*row, figure(None if None in scores else _mean(scores), 3)])
-    headers = [["F1", *own, *["Drop"] * (place > 0)] for place in range(len(tests))]
+    headers = [["F1", *extra, "Drop"] if place > 0 else ["F1", *extra] for place in range(len(tests))]
     shares = "; ".join(f"{result.context} {_prevalence(result)}" for result in tests)
     return Table(
         f"{variable.name} at home and abroad: macro-F1 on each test, its drop from {tests[0].context}, "
@@ -141,7 +149,7 @@ def _held_out_table(contest: Contest) -> Table:
 
 def _contexts_table(contest: Contest) -> Table:
     variable = contest.variable
-    own = [f"F1 of {variable.positive}, abroad"] if variable.positive is not None else []
+    extra = [f"F1 of {variable.positive}, abroad"] if variable.positive is not None else []
     rows = [
         [
             str(result.context),
@@ -151,14 +159,14 @@ def _contexts_table(contest: Contest) -> Table:
             with_interval(result.f1, result.scores.macro_f1_ci if result.scores else None, 3),
             figure(None if result.drop is None else _mean([result.home_f1, result.f1]), 3),
             figure(result.drop, 3),
-            *[_positive_f1(result)] * len(own),
+            *[_positive_f1(result)] * len(extra),
         ]
         for result in contest.of(contest.winner, "held-out")
     ]
     return Table(
         f"{variable.name} by held-out context, for the winner: macro-F1. {_prevalence_of(contest)}. "
         f'A context that lacks a code is "{NOT_DEFINED}".',
-        ["Held out", "Texts", "Prevalence", "Home", "Abroad", "Average", "Drop", *own],
+        ["Held out", "Texts", "Prevalence", "Home", "Abroad", "Average", "Drop", *extra],
         rows,
     )
 

@@ -36,27 +36,29 @@ def hold_tournament(entrants: Sequence[Entrant], cells: Cells) -> Winners:
     """A tie goes to the entrant that was named first."""
     work = [[cell for round in cells.plan.rounds for cell in cells.of(e.recipe, round)] for e in entrants]
     failures: dict[str, None] = {}
-    for entrant, own in zip(entrants, work, strict=True):
+    for entrant, its_cells in zip(entrants, work, strict=True):
         try:
             check_recipe(entrant.recipe, cells.plan.pool.variables, cells.context)
         except NewscoderError as error:
-            cells.fail(own, error)
+            cells.fail(its_cells, error)
     if len(cells.errors) == sum(map(len, work)):
         raise NewscoderError(next(iter(cells.errors.values())))
-    for entrant, own in zip(entrants, work, strict=True):
-        _tell_of_failures(entrant, own, cells, failures)
+    for entrant, its_cells in zip(entrants, work, strict=True):
+        _tell_of_failures(entrant, its_cells, cells, failures)
 
-    seconds = _forecast([cell for own in work for cell in own], cells)
+    seconds = _forecast([cell for its_cells in work for cell in its_cells], cells)
     leaders: dict[int, _Leader] = {}
     with task("Comparing", sum(seconds.values())) as advance:
-        for entrant, own in zip(entrants, work, strict=True):
-            _prepare([cell for cell in own if cell in seconds], cells)
-            for cell in own:
+        for entrant, its_cells in zip(entrants, work, strict=True):
+            _prepare([cell for cell in its_cells if cell in seconds], cells)
+            for cell in its_cells:
                 if cell in seconds and cell.folder not in cells.errors:
                     cells.run(cell)
                 advance(seconds.get(cell, 0))
-            _tell_of_failures(entrant, own, cells, failures)
-            _challenge(leaders, entrant, [cell for cell in own if cell.round is cells.plan.final], cells)
+            _tell_of_failures(entrant, its_cells, cells, failures)
+            _challenge(
+                leaders, entrant, [cell for cell in its_cells if cell.round is cells.plan.final], cells
+            )
     if not leaders:
         raise NewscoderError(f"Every fit failed. {next(iter(failures))}")
     return _crowned(leaders, cells, list(failures))
@@ -89,8 +91,12 @@ def _prepare(work: Sequence[Cell], cells: Cells) -> None:
             cells.fail(work, error)
 
 
-def _tell_of_failures(entrant: Entrant, own: Sequence[Cell], cells: Cells, told: dict[str, None]) -> None:
-    for error in dict.fromkeys(cells.errors[cell.folder] for cell in own if cell.folder in cells.errors):
+def _tell_of_failures(
+    entrant: Entrant, its_cells: Sequence[Cell], cells: Cells, told: dict[str, None]
+) -> None:
+    for error in dict.fromkeys(
+        cells.errors[cell.folder] for cell in its_cells if cell.folder in cells.errors
+    ):
         if (message := f"{entrant.label} failed: {error}") not in told:
             told[message] = None
             warn(message)

@@ -40,6 +40,10 @@ class TextLike(Protocol):
     def hints(self) -> Hints | None:
         """A second coder's answers, or None if it was not asked."""
 
+    @property
+    def justifying(self) -> Mapping[str, Sequence[tuple[int, int]]]:
+        """By variable, the passages of the original that people marked to justify its code."""
+
     def rewritten(self, original: str) -> Self:
         """Make another text with the same cleaning, and no hints."""
 

@@ -12,6 +12,7 @@ from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED
 from newscoder.dataset.study import Study
 from newscoder.text.duplicates import duplicate_groups
+from newscoder.text.sentences import Span
 from newscoder.text.text import Text
 
 
@@ -30,7 +31,12 @@ def study_groups(study: Study) -> np.ndarray:
 
 def training_set(study: Study, cleaning: Cleaning, groups: np.ndarray) -> TrainingSet:
     """Systems read headline and body, and learn from a machine's code where no person gave one."""
-    texts = [Text(document.with_headline, cleaning) for document in study.documents]
+    passages, texts = _justifying(study), []
+    for document in study.documents:
+        shift = len(document.with_headline) - len(document.text)
+        marked = passages.get(document.id, {}).items()
+        shifted = {name: [(start + shift, end + shift) for start, end in spans] for name, spans in marked}
+        texts.append(Text(document.with_headline, cleaning, justifying=shifted))
     return TrainingSet(texts, study.variables, _all_codes(study), groups, np.full(len(texts), -1))
 
 
@@ -42,7 +48,7 @@ def learnable(study: Study) -> tuple[Study, list[str]]:
     if len(skipped) == len(study.variables):
         raise NewscoderError(f"Every variable has {reason} Code more items.", "Run audit for the counts.")
     kept = [variable for variable in study.variables if variable.name not in skipped]
-    return study.only(kept), [f"Skipped for {reason}"] * bool(skipped)
+    return study.only(kept), [f"Skipped for {reason}"] if skipped else []
 
 
 def machine_taught(study: Study) -> np.ndarray:
@@ -74,6 +80,15 @@ def without_headlines(study: Study) -> Study:
 
 def has_headlines(study: Study) -> bool:
     return any(document.with_headline != document.text for document in study.documents)
+
+
+def _justifying(study: Study) -> dict[str, dict[str, list[Span]]]:
+    """Give by id and variable the passages that people marked to justify a code."""
+    marks = study.marks[study.marks["variable"].isin([variable.name for variable in study.variables])]
+    found: dict[str, dict[str, list[Span]]] = {}
+    for item, name, start, end in marks[["id", "variable", "start", "end"]].dropna().itertuples(index=False):
+        found.setdefault(item, {}).setdefault(name, []).append((int(start), int(end)))
+    return found
 
 
 def _all_codes(study: Study) -> np.ndarray:

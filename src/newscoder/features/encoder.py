@@ -20,10 +20,13 @@ from newscoder.features.encoder_modules import POOLINGS, Modules, Step, declared
 from newscoder.features.hub import TORCH_WEIGHTS, model_file, model_folder
 from newscoder.features.provenance import Provenance
 from newscoder.features.runtime import external_data, open_session, require_runtime
+from newscoder.features.static import StaticTable
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LAST_LAYER = (1.0,)
+STATIC = (0.0,)
+"""No layer runs. A sentence is the mean of its tokens' rows in the encoder's table of embeddings."""
 _TORCH_TWIN = {DEFAULT_ENCODER: "sentence-transformers/all-MiniLM-L6-v2"}
 _WEIGHTS = ("onnx/model.onnx", "model.onnx", *TORCH_WEIGHTS)
 _CACHED_AT_ONCE = 1000
@@ -56,6 +59,8 @@ class Encoder:
 
     def embed(self, sentences: Sequence[str], context: Context) -> np.ndarray:
         """Encode through the disk cache, in half precision."""
+        if self.id.depths == STATIC:  # quicker than the cache
+            return self.encode(sentences).astype(np.float16)
         found = cached_in_pieces(
             context, self.kind, sentences, self._bytes, _CACHED_AT_ONCE, "Reading sentences"
         )
@@ -66,6 +71,8 @@ class Encoder:
         """Give unit vectors. Only windows of one length share a batch, so no padding can sway a result."""
         if not sentences:
             return np.zeros((0, self.size), dtype=np.float32)
+        if self.id.depths == STATIC:
+            return self._static.encode(sentences)
         rows, batches = zip(*self._batches(sentences), strict=True)
         network, pool = self._network, POOLINGS[self._modules.pooling]
         pooled = self._run(lambda ids: np.stack([*map(pool, network(ids))], axis=1), batches)
@@ -112,6 +119,10 @@ class Encoder:
 
     def _bytes(self, sentences: list[str]) -> list[bytes]:
         return [row.tobytes() for row in self.encode(sentences).astype("<f2")]
+
+    @cached_property
+    def _static(self) -> StaticTable:
+        return StaticTable(self.folder)
 
     def _batches(self, sentences: Sequence[str]) -> list[tuple[list[int], np.ndarray]]:
         """Give each batch's token ids, and the sentence that each of its rows is a window of."""
@@ -210,7 +221,9 @@ def load_encoder(
     quantized: bool = False,
 ) -> Encoder:
     """Find an encoder by its Hugging Face name or folder. Its network is loaded on first use."""
-    choices = TORCH_WEIGHTS[:1] if quantized else _WEIGHTS if depths == LAST_LAYER else TORCH_WEIGHTS
+    choices: Sequence[str] = _WEIGHTS if depths == LAST_LAYER else TORCH_WEIGHTS
+    if quantized or depths == STATIC:
+        choices = TORCH_WEIGHTS[:1]
     folder = model_folder(name, choices)
     modules = declared_modules(name, folder)
     if depths != LAST_LAYER:
@@ -240,12 +253,12 @@ def _opened(identity: EncoderId, folder: Path, context: Context | None) -> Encod
     files = [model_file(name, folder, [identity.weights])]
     if identity.quantized or identity.weights.endswith(".onnx"):
         require_runtime()
-    else:
+    elif identity.depths != STATIC:
         require_extra("neural", f'The encoder "{name}", which has no ONNX form here,')
     if identity.modules:
         files += [model_file(name, folder, [dense.weights]) for dense in identity.modules.dense]
         files += external_data(name, folder, identity.weights) if identity.weights.endswith(".onnx") else []
-    device = "cpu" if identity.quantized else chosen_device(context)
+    device = "cpu" if identity.quantized or identity.depths == STATIC else chosen_device(context)
     identity = replace(identity, checksum="+".join(map(checksum, files)))
     return _shared(identity, folder, device, context.threads)
 

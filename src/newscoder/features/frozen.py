@@ -32,7 +32,8 @@ class Frozen:
             partial(self._bytes, torch_device(context)),
         )
         return [
-            np.frombuffer(own, dtype="<f2").reshape(-1, 1, self.model.config.hidden_size) for own in found
+            np.frombuffer(stored, dtype="<f2").reshape(-1, 1, self.model.config.hidden_size)
+            for stored in found
         ]
 
     def seconds(self, characters: int, context: Context) -> float:

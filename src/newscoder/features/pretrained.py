@@ -54,8 +54,8 @@ class Windower:
     @cached_property
     def _marks(self) -> tuple[list[int], list[int]]:
         sample = self.tokenizer.encode("a")
-        own = [place for place, added in enumerate(sample.special_tokens_mask) if not added]
-        return sample.ids[: own[0]], sample.ids[own[-1] + 1 :]
+        words = [place for place, added in enumerate(sample.special_tokens_mask) if not added]
+        return sample.ids[: words[0]], sample.ids[words[-1] + 1 :]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ neighbours. Here each token has its own scale. Saved models depend on this arith
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,11 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from newscoder.features.runtime import open_session
+from newscoder.features.weights import mapped_weights
 
-_MICROSOFT = "com.microsoft"
+MICROSOFT = "com.microsoft"
 _LARGEST_WEIGHT = 63
 """Without VNNI, a processor adds two products in 16 bits, which weights of up to 127 would overflow."""
-_AS_IN_BERT = {
-    "roberta.": "",
-    "attn.q": "self.query",
-    "attn.k": "self.key",
-    "attn.v": "self.value",
-    "attn.o": "output.dense",
-    "attention.LayerNorm": "attention.output.LayerNorm",
-}
 
 
 class QuantizedNetwork:
@@ -32,7 +25,7 @@ class QuantizedNetwork:
 
     def __init__(self, folder: Path, depths: Sequence[float]) -> None:
         config = json.loads((folder / "config.json").read_bytes())
-        weights = _mapped(folder / "model.safetensors")
+        weights = mapped_weights(folder / "model.safetensors")
         self._words = weights["embeddings.word_embeddings.weight"]
         first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         self._positions = weights["embeddings.position_embeddings.weight"][first:]
@@ -40,7 +33,7 @@ class QuantizedNetwork:
             self._positions = self._positions + types[0]
         self._distance_bias = weights.get("encoder.relative_attention_bias.weight")
         layers = [round(depth * config["num_hidden_layers"]) for depth in depths]
-        graph = _Graph(config, weights).serialized(layers, biased=self._distance_bias is not None)
+        graph = Graph(config, weights).serialized(layers, biased=self._distance_bias is not None)
         self._session = open_session(graph, optimize=False)  # its fused operators are slower here
 
     def __call__(self, ids: np.ndarray) -> list[np.ndarray]:
@@ -50,7 +43,7 @@ class QuantizedNetwork:
         return list(self._session.run(None, feed))
 
 
-class _Graph:
+class Graph:
     def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray]) -> None:
         self.config, self.weights = config, weights
         self.nodes: list[Any] = []
@@ -60,28 +53,33 @@ class _Graph:
         states = [self.normalized("tokens", "embeddings")]
         for number in range(max(layers)):
             states.append(self.layer(states[-1], f"encoder.layer.{number}", biased))
-        inputs, outputs = (
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-            for names in (["tokens", "bias"][: 1 + biased], [states[layer] for layer in layers])
-        )
-        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
+        inputs = dict.fromkeys(["tokens", "bias"] if biased else ["tokens"], TensorProto.FLOAT)
+        return self.finished(inputs, [states[layer] for layer in layers])
+
+    def finished(self, inputs: Mapping[str, int], outputs: Sequence[str]) -> bytes:
+        given = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
+        found = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self.nodes, "encoder", given, found, self.constants)
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         return bytes(helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString())
 
     def layer(self, state: str, name: str, biased: bool) -> str:
         parts = self.dense(state, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
         heads = self.config["num_attention_heads"]
-        bias = ["", "", "bias"] * biased
-        attended = self.node("MultiHeadAttention", *parts, *bias, domain=_MICROSOFT, num_heads=heads)
+        bias = ["", "", "bias"] if biased else []
+        attended = self.node("MultiHeadAttention", *parts, *bias, domain=MICROSOFT, num_heads=heads)
+        return self.after_attention(attended, state, name)
+
+    def after_attention(self, attended: str, state: str, name: str) -> str:
         state = self.joined(attended, state, f"{name}.attention.output")
-        inner = self.node("Gelu", *self.dense(state, f"{name}.intermediate.dense"), domain=_MICROSOFT)
+        inner = self.node("Gelu", *self.dense(state, f"{name}.intermediate.dense"), domain=MICROSOFT)
         return self.joined(inner, state, f"{name}.output")
 
     def joined(self, change: str, state: str, name: str) -> str:
         return self.normalized(self.node("Add", *self.dense(change, f"{name}.dense"), state), name)
 
     def normalized(self, state: str, name: str) -> str:
-        parameters = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        parameters = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         return self.node("LayerNormalization", state, *parameters, epsilon=self.config["layer_norm_eps"])
 
     def dense(self, state: str, *names: str) -> list[str]:
@@ -91,12 +89,15 @@ class _Graph:
         rounded = self.node("QuantizeLinear", self.node("Div", state, largest), step, zero)
         results = []
         for name in names:
-            matrix = self.weights[f"{name}.weight"]
+            matrix = self.weight(f"{name}.weight")
             scales = np.abs(matrix).max(axis=1) / np.float32(_LARGEST_WEIGHT)
             whole = np.rint(matrix / scales[:, None]).astype(np.int8).T
-            product = self.node("MatMulIntegerToFloat", rounded, whole, step, scales, zero, domain=_MICROSOFT)
-            results.append(self.node("Add", self.node("Mul", product, largest), self.weights[f"{name}.bias"]))
+            product = self.node("MatMulIntegerToFloat", rounded, whole, step, scales, zero, domain=MICROSOFT)
+            results.append(self.node("Add", self.node("Mul", product, largest), self.weight(f"{name}.bias")))
         return results
+
+    def weight(self, name: str) -> np.ndarray:
+        return self.weights[name].astype(np.float32, copy=False)
 
     def node(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         """Add an operator on named values and constant arrays, and give the name of its result."""
@@ -109,19 +110,6 @@ class _Graph:
         name = f"constant{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
-
-
-def _mapped(file: Path) -> dict[str, np.ndarray]:
-    """Map a safetensors file into memory, so that only the words and layers in use are ever read."""
-    data = np.asarray(np.memmap(file, mode="r"))
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    tensors = {}
-    for name, entry in json.loads(data[8:start].tobytes()).items():
-        if entry.get("dtype") == "F32":
-            for own, usual in _AS_IN_BERT.items():
-                name = name.replace(own, usual)
-            tensors[name] = data[start:][slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"])
-    return tensors
 
 
 def _distance_buckets(length: int) -> np.ndarray:

@@ -20,8 +20,8 @@ def relevant_passages(text: str, instructions: str, room: int) -> str:
     pieces = [piece for start, end in sentence_spans(text, "en") for piece in wrap(text[start:end], _LONGEST)]
     stems = [set(_STEM.findall(piece.casefold())) for piece in pieces]
     wanted = set(_STEM.findall(instructions.casefold()))
-    uses = Counter(stem for own in stems for stem in own & wanted)
-    merits = [sum(log(len(pieces) / uses[stem]) ** 2 for stem in sorted(own & wanted)) for own in stems]
+    uses = Counter(stem for held in stems for stem in held & wanted)
+    merits = [sum(log(len(pieces) / uses[stem]) ** 2 for stem in sorted(held & wanted)) for held in stems]
     kept = set()
     for place in sorted(range(len(pieces)), key=lambda place: (place > 0, -merits[place])):
         if (size := tokens(pieces[place]) + 2) <= room:

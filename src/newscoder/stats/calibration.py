@@ -34,9 +34,9 @@ class Features:
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         ends = np.cumsum([block.shape[1] for block in (*self.of_items, self.of_cases)])
-        *parts, own, constant = np.split(coefficients, ends)
+        *parts, of_cases, constant = np.split(coefficients, ends)
         by_item = np.sum([block @ part for block, part in zip(self.of_items, parts, strict=True)], axis=0)
-        return by_item[self.item] + self.of_cases @ own + constant
+        return by_item[self.item] + self.of_cases @ of_cases + constant
 
 
 @dataclass(frozen=True)

@@ -16,26 +16,30 @@ LONGEST_ODDS = 19
 """No threshold gives a code when another is more than this many times as likely: 5% against 95%."""
 _ABSENT = 0.75
 """A code without an example is expected less often than this in all the training rows."""
+_POWERS = np.linspace(0, 1, 41)
+_USUAL_POWER, _TOWARD_USUAL = 0.5, 0.03
+_BLUR = 0.25
+"""In log odds. A close call counts partly for both codes, so that no single row moves the choice."""
 
 
 def best_offsets(probabilities: np.ndarray) -> np.ndarray:
-    """Give what to add to each code's log probability before taking the largest."""
-    size, reach = probabilities.shape[1], np.log(LONGEST_ODDS)
-    offsets, logs = np.zeros(size), np.log(probabilities + 1e-300)
-    present = np.flatnonzero(probabilities.sum(axis=0) >= _ABSENT).tolist()
-    if len(present) < 2:
-        return offsets
-    for code in [1] if size == 2 else present * 2:
-        rivals = np.where(np.arange(size) == code, -np.inf, logs + offsets)
-        lead = logs[:, code] - rivals.max(axis=1)
-        order = np.argsort(-lead, kind="stable")
-        curve = expected_f1_curve(
-            probabilities[order], rivals.argmax(axis=1)[order], np.full(len(order), code)
-        )
-        best = -cut_after(lead[order], int(np.argmax(np.where(_can_cut(lead[order]), curve, -1))))
-        others = np.delete(offsets, code)
-        offsets[code] = np.clip(best, others.max() - reach, others.min() + reach)
-    return offsets
+    """Give what to add to each code's log probability before taking the largest.
+
+    Rare codes are favoured by a power of their rarity, which is the one number that is chosen. A threshold
+    for each code would rest on a handful of close calls, and change with the seed.
+    """
+    totals = probabilities.sum(axis=0)
+    present = totals >= _ABSENT
+    if present.sum() < 2:
+        return np.zeros(len(totals))
+    rarity = np.log((totals.max() + 0.5) / (totals + 0.5)) * present
+    choices = np.minimum(_POWERS[:, None] * rarity, np.log(LONGEST_ODDS))
+    logs, merits = np.log(probabilities + 1e-12), []
+    for offsets in choices:
+        given = np.exp(log_softmax((logs + offsets) / _BLUR))
+        f1 = 2 * (given * probabilities).sum(axis=0) / (totals + given.sum(axis=0) + 1e-9)
+        merits.append(f1[present].mean())
+    return np.asarray(choices[np.argmax(merits - _TOWARD_USUAL * (_POWERS - _USUAL_POWER) ** 2)])
 
 
 def untaught_codes(data: TrainingSet) -> dict[str, list[int]]:
@@ -71,11 +75,6 @@ def cut_after(descending: np.ndarray, count: int) -> float:
     """Give a value that exactly the first `count` exceed."""
     padded = np.r_[descending[0] + 1, descending, descending[-1] - 1]
     return float(padded[count : count + 2].mean())
-
-
-def _can_cut(descending: np.ndarray) -> np.ndarray:
-    """No threshold parts two equal values."""
-    return np.r_[True, np.diff(descending) < -1e-12, True]
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From scores for sentences to the one sentence that speaks most for a code."""
+"""From scores for sentences to the passage that speaks most for a code."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,13 +13,18 @@ from newscoder.systems.base import Fitted
 
 
 def with_evidence(
-    prediction: Prediction, variable: Variable, texts: Sequence[TextLike], scores: np.ndarray
+    prediction: Prediction, variable: Variable, texts: Sequence[TextLike], scores: np.ndarray, length: int = 1
 ) -> Prediction:
-    """Add evidence from `scores`, which has a row for each sentence of each text and a column per code."""
+    """Add evidence from `scores`, which has a row for each sentence of each text and a column per code.
+
+    It is the best run of `length` sentences.
+    """
     spans, start = [], 0
     for text, given in zip(texts, prediction.codes, strict=True):
         code = given if variable.positive_index is None else variable.positive_index
-        spans.append(text.spans[int(scores[start : start + len(text.spans), code].argmax())])
+        merits, run = scores[start : start + len(text.spans), code], min(length, len(text.spans))
+        first = int((merits if run == 1 else np.convolve(merits, np.ones(run), "valid")).argmax())
+        spans.append((text.spans[first][0], text.spans[first + run - 1][1]))
         start += len(text.spans)
     return replace(prediction, evidence=spans)
 

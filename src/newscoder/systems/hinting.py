@@ -19,7 +19,9 @@ LEAST_HINTS = 10
 _SHARES = np.linspace(0, 1, 201)
 _GAIN_KEPT = 0.98
 _SHARE_RANGE = (0.05, 1 / 3)
-"""Calls cost time or money. Past a third of the texts each brings little, so that is the user's choice."""
+"""Calls cost time or money. More are made only where the other coder alone would else be the better."""
+_MARGIN = 0.03
+"""In expected macro-F1, which flatters the two together, since it goes by their own probabilities."""
 _LEAST_WORTH = 1e-3
 
 
@@ -37,7 +39,7 @@ class Hinting:
 
     @classmethod
     def fit(cls, data: TrainingSet, out_of_fold: Mapping[str, Prediction]) -> Self | None:
-        joinings, worth, outcomes = {}, {}, []
+        joinings, worth, outcomes, leads = {}, {}, [], []
         hints = [text.hints or {} for text in data.texts]
         for variable, human in zip(data.variables, data.targets.T, strict=True):
             answers, theirs = answers_of(variable, hints)
@@ -46,9 +48,12 @@ class Hinting:
                 continue
             ours = out_of_fold[variable.name]
             seen = ours.probabilities[rows], answers[rows], theirs[rows]
-            joinings[variable.name] = joining = Joining.fit(*seen, human[rows])
+            examples = np.bincount(human[data.real & (human != NOT_CODED)], minlength=len(variable.codes))
+            joinings[variable.name] = joining = Joining.fit(*seen, human[rows], examples)
             probabilities, codes = joining.decide(*seen)
             outcomes.append((rows, probabilities, ours.codes[rows], codes))
+            alone = expected_f1_curve(probabilities, ours.codes[rows], answers[rows])
+            leads.append(alone[-1] - alone[0])
             curve = expected_f1_curve(probabilities, ours.codes[rows], codes)
             gain = max(curve[-1] - curve[0], _LEAST_WORTH)
             worth[variable.name] = float(gain / max(1 - ours.confidence[rows].mean(), _LEAST_WORTH))
@@ -57,9 +62,8 @@ class Hinting:
         doubt = _doubt(worth, out_of_fold)
         hinted = np.unique(np.concatenate([rows for rows, *_ in outcomes]))
         doubts = np.quantile(doubt[hinted], 1 - _SHARES)
-        gains = np.sum([_gains(doubt[rows], doubts, *outcome) for rows, *outcome in outcomes], axis=0)
-        share = np.clip(_SHARES[np.argmax(gains >= _GAIN_KEPT * gains.max())], *_SHARE_RANGE)
-        return cls(joinings, worth, tuple(doubts.tolist()), round(float(share), 2))
+        gains = np.array([_gains(doubt[rows], doubts, *outcome) for rows, *outcome in outcomes])
+        return cls(joinings, worth, tuple(doubts.tolist()), _share_to_ask(gains, np.array(leads)))
 
     def join(
         self,
@@ -81,6 +85,15 @@ class Hinting:
             if joining := self.joinings.get(variable.name):
                 joined[variable.name] = _joined(joining, variable, ours[variable.name], hints, rank, asked)
         return joined
+
+
+def _share_to_ask(gains: np.ndarray, leads: np.ndarray) -> float:
+    """`gains` are variables x shares. `leads` say how much better the other coder is alone than we are."""
+    total = gains.sum(axis=0)
+    share = np.clip(_SHARES[np.argmax(total >= _GAIN_KEPT * total.max())], *_SHARE_RANGE)
+    keeps_up = (gains >= leads[:, None] + _MARGIN)[leads > 0].all(axis=0)
+    needed = _SHARES[np.argmax(keeps_up)] if keeps_up.any() else 1
+    return round(float(max(share, needed)), 2)
 
 
 def _joined(
@@ -112,8 +125,8 @@ def answers_of(variable: Variable, hints: Sequence[Hints]) -> tuple[np.ndarray, 
     """Give the positions of the hinted codes, and the coder's own probabilities or NaN."""
     positions = {code: position for position, code in enumerate(variable.codes)}
     answers, theirs = np.full(len(hints), NOT_CODED), np.full((len(hints), len(positions)), np.nan)
-    for row, own in enumerate(hints):
-        if hint := own.get(variable.name):
+    for row, given in enumerate(hints):
+        if hint := given.get(variable.name):
             answers[row] = positions.get(hint.code, NOT_CODED)
             theirs[row] = hint.distribution(variable.codes) or np.nan
     return answers, theirs

@@ -23,7 +23,7 @@ class _Answers:
         hints, predictions = [text.hints or {} for text in texts], {}
         for variable in self.variables:
             codes, probabilities = answers_of(variable, hints)
-            spans = [own[variable.name].evidence if variable.name in own else (0, 0) for own in hints]
+            spans = [given[variable.name].evidence if variable.name in given else (0, 0) for given in hints]
             predictions[variable.name] = Prediction(probabilities, codes, spans if evidence else None)
         return predictions
 

@@ -38,12 +38,12 @@ def _adapted(recipe: Recipe, languages: Sequence[str]) -> Recipe:
     def with_language(kind: type, settings: Mapping[str, Setting], language: str) -> Mapping[str, Setting]:
         return {"language": language, **settings} if "language" in setting_names(kind) else settings
 
-    own = main if has_stop_words(main) else "en"
+    setting = main if has_stop_words(main) else "en"
     if issubclass(system, Auto):
-        own = "+".join(languages)
+        setting = "+".join(languages)
     return replace(
         recipe,
         cleaning=replace(recipe.cleaning, language=main),
-        system_settings=with_language(system, recipe.system_settings, own),
+        system_settings=with_language(system, recipe.system_settings, setting),
         balance_settings=with_language(balancer_class(recipe.balance), recipe.balance_settings, main),
     )

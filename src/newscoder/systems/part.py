@@ -9,17 +9,21 @@ import numpy as np
 
 from newscoder.balancing import make_balancer
 from newscoder.core.context import Context
-from newscoder.core.errors import NewscoderError
+from newscoder.core.errors import NewscoderError, some
 from newscoder.core.prediction import Prediction
 from newscoder.core.recipe import Recipe
 from newscoder.core.training_set import TextLike, TrainingLog, TrainingSet
 from newscoder.core.variable import Variable
+from newscoder.features.provenance import short_name
 from newscoder.stats.decision import untaught_codes, without_codes
 from newscoder.systems import make_system, system_class
 from newscoder.systems.base import CrossFitted, Fitted
+from newscoder.systems.ensemble.fitted import Ensemble
 from newscoder.systems.hinting import Hinting
 from newscoder.text.cleaning import check_cleaning
 from newscoder.text.words import keyword_pattern
+
+_STATIC_PACE = 1e6
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,28 @@ class Part:
         if self.recipe.ask is not None:
             return self.recipe.ask
         return self.hinting.share if self.recipe.prompt else 1
+
+    @property
+    def pace(self) -> float:
+        """Roughly how many characters one core codes in a second."""
+        if isinstance(self.fitted, Ensemble) and self.fitted.costly and self.fitted.is_static:
+            return _STATIC_PACE
+        return system_class(self.recipe.system).pace
+
+    def describe(self) -> str:
+        """Name the method as it was fitted, for a methods paragraph."""
+        described = make_system(self.recipe).describe()
+        if not isinstance(self.fitted, Ensemble):
+            return described
+        if self.fitted.is_static:
+            described = described.replace("sentence embeddings", "means of static token embeddings")
+        if judges := [self.fitted.judges[v.name] for v in self.variables if v.name in self.fitted.judges]:
+            described += (
+                f", joined for the most doubtful texts with an entailment model "
+                f"({short_name(judges[0].readers.judge.name)}) that read the codebook's definitions of "
+                f"{some([judge.variable.name for judge in judges], 12)}"
+            )
+        return described
 
     @property
     def variables(self) -> list[Variable]:
@@ -104,8 +130,8 @@ def fit_part(recipe: Recipe, data: TrainingSet, context: Context) -> Part:
     fitted = system.fit(balanced, context)
     logs = {}
     for name in (variable.name for variable in variables):
-        own, other = fitted.logs.get(name, TrainingLog()), balancing.get(name, TrainingLog())
-        logs[name] = replace(own, notes=[*other.notes, *own.notes], synthetic=other.synthetic)
+        log, other = fitted.logs.get(name, TrainingLog()), balancing.get(name, TrainingLog())
+        logs[name] = replace(log, notes=[*other.notes, *log.notes], synthetic=other.synthetic)
     untaught, hinting = untaught_codes(data) if system.learns else {}, None
     if recipe.hints:
         assert isinstance(fitted, CrossFitted)
@@ -122,12 +148,12 @@ def _keyword_rule(prediction: Prediction, variable: Variable, texts: Sequence[Te
     holds = [hit is not None for hit in hits]
     codes = np.where(holds, variable.positive_index, prediction.codes)
     if trace := prediction.trace:
-        alone, both = (np.where(holds, variable.positive_index, own) for own in (trace.alone, trace.both))
+        alone, both = (np.where(holds, variable.positive_index, given) for given in (trace.alone, trace.both))
         prediction = replace(prediction, trace=replace(trace, alone=alone, both=both))
     if prediction.evidence is None:
         return replace(prediction, codes=codes)
     evidence = [
-        next((span for span in text.spans if span[1] > hit.start()), own) if hit else own
-        for text, hit, own in zip(texts, hits, prediction.evidence, strict=True)
+        next((span for span in text.spans if span[1] > hit.start()), given) if hit else given
+        for text, hit, given in zip(texts, hits, prediction.evidence, strict=True)
     ]
     return replace(prediction, codes=codes, evidence=evidence)

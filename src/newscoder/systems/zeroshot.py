@@ -19,6 +19,7 @@ from newscoder.features.encoder import DEFAULT_ENCODER, EncoderId, load_encoder,
 from newscoder.features.entailment import DEFAULT_ENTAILMENT, load_entailment
 from newscoder.features.provenance import Provenance, short_name
 from newscoder.systems.base import State, System
+from newscoder.systems.ensemble.entailment_view import definitions_of
 from newscoder.systems.evidence import with_evidence
 
 
@@ -127,17 +128,17 @@ class Judge:
 
 def hypotheses(variable: Variable) -> dict[int, str]:
     """Give the sentences to judge, by the position of their code."""
-    claims = {n: variable.code_definitions.get(code, "").strip() for n, code in enumerate(variable.codes)}
-    if (positive := variable.positive_index) is not None:
-        if claim := variable.definition.strip() or claims[positive]:
-            return {positive: claim}
+    claims = definitions_of(variable)
+    if variable.positive_index is not None:
+        if claims:
+            return claims
         raise NewscoderError(
             f'zeroshot needs a definition of "{variable.name}". Under [variables.{variable.name}] in the '
             'codebook, add a line such as: definition = "This text reports a protest."'
         )
-    if len(claims) < 2:
+    if len(variable.codes) < 2:
         raise NewscoderError(f'zeroshot needs two codes of "{variable.name}". List them in the codebook.')
-    if lacking := [variable.codes[n] for n, claim in claims.items() if not claim]:
+    if lacking := [code for n, code in enumerate(variable.codes) if n not in claims]:
         raise NewscoderError(
             f'zeroshot needs a definition for each code of "{variable.name}", and has none for '
             f"{some(lacking)}. Add them under [variables.{variable.name}.definitions] in the codebook."

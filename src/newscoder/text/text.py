@@ -1,5 +1,6 @@
 """A text with its sentences and cleaning, each worked out when first needed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -15,6 +16,7 @@ class Text:
     original: str
     cleaning: Cleaning = field(default_factory=Cleaning)
     hints: Hints | None = None
+    justifying: Mapping[str, Sequence[Span]] = field(default_factory=dict)
 
     @cached_property
     def article(self) -> str:
@@ -40,4 +42,4 @@ class Text:
         return type(self)(original, self.cleaning)
 
     def hinted(self, hints: Hints) -> Self:
-        return type(self)(self.original, self.cleaning, hints)
+        return type(self)(self.original, self.cleaning, hints, self.justifying)

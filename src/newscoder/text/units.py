@@ -61,10 +61,10 @@ def unit_documents(article: Document, unit: str, language: str = "en") -> list[D
     units = []
     for at, (start, end) in enumerate(spans):
         first, last = spans[max(at - reach, 0)][0], spans[min(at + reach, len(spans) - 1)][1]
-        own = {
+        added = {
             "group": article.id,
             TEXT_BEFORE: text[first:start].strip(),
             TEXT_AFTER: text[end:last].strip(),
         }
-        units.append(Document(f"{article.id}#{at + 1}", text[start:end], {**article.meta, **own}))
+        units.append(Document(f"{article.id}#{at + 1}", text[start:end], {**article.meta, **added}))
     return units

@@ -63,9 +63,9 @@ def read_experiment(
     in_file = top.pop("language", "en")
     language = language_code(str(language or in_file))
     axes = {key: _axis(key, top.pop(key, default), source) for key, default in _DEFAULTS.items()}
-    own_ways = {name: table.pop("balance") for name, table in tables.items() if "balance" in table}
+    special_ways = {name: table.pop("balance") for name, table in tables.items() if "balance" in table}
     ways = {
-        s: _axis("balance", own_ways.get(s.partition(":")[0], axes["balance"]), source)
+        s: _axis("balance", special_ways.get(s.partition(":")[0], axes["balance"]), source)
         for s in axes["system"]
     }
     _check_names(tables, top, ways, source)
@@ -77,9 +77,9 @@ def read_experiment(
         for level, strip in product(axes["clean"], axes["strip_appended"])
     ]
     combinations = (
-        Recipe(system=s, system_settings=own, balance=b, balance_settings=other, cleaning=c, keywords=k)
+        Recipe(system=s, system_settings=chosen, balance=b, balance_settings=other, cleaning=c, keywords=k)
         for s in ways
-        for own in _variants(s, system_class(s), top, tables, source)
+        for chosen in _variants(s, system_class(s), top, tables, source)
         for b in ways[s]
         for other in _variants(b, balancer_class(b), top, tables, source)
         for c, k in product(cleanings, axes["keywords"])
@@ -148,7 +148,7 @@ def _check_names(
             raise NewscoderError(
                 f"{source}: [{name}] is no system or way to balance. {suggest(name, methods)}"
             )
-    kinds = [*map(system_class, ways), *(balancer_class(way) for own in ways.values() for way in own)]
+    kinds = [*map(system_class, ways), *(balancer_class(way) for chosen in ways.values() for way in chosen)]
     known = [name for kind in kinds for name in setting_names(kind)]
     for key in shared:
         if key == "amount" and key not in known:

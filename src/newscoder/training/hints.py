@@ -75,9 +75,9 @@ def study_hints(study: Study, recipe: Recipe, second: SecondCoder) -> tuple[list
         if filtered := second.session.filtered:
             _check_filter(found, filtered)
     hints: list[Hints] = [{} for _ in study.documents]
-    for row, own in zip(rows, found, strict=True):
+    for row, given in zip(rows, found, strict=True):
         hints[row] = {
-            v.name: own[v.name] for n, v in enumerate(study.variables) if coded[row, n] and v.name in own
+            v.name: given[v.name] for n, v in enumerate(study.variables) if coded[row, n] and v.name in given
         }
     return hints, warnings + _doubts(
         study, hints, second.table.name if second.table else "The language model"
@@ -85,7 +85,7 @@ def study_hints(study: Study, recipe: Recipe, second: SecondCoder) -> tuple[list
 
 
 def with_hints(data: TrainingSet, hints: Sequence[Hints]) -> TrainingSet:
-    return replace(data, texts=[text.hinted(own) for text, own in zip(data.texts, hints, strict=True)])
+    return replace(data, texts=[text.hinted(given) for text, given in zip(data.texts, hints, strict=True)])
 
 
 def _takes_hints(recipe: Recipe) -> bool:
@@ -104,7 +104,7 @@ def _from_table(study: Study, second: SecondCoder) -> tuple[list[Hints], list[st
     assert second.table
     ids = [document.id for document in study.documents]
     seen = [id_key(name) in second.table.trained_on for name in ids]
-    found = [{} if known else own for own, known in zip(second.table.lookup(ids), seen, strict=True)]
+    found = [{} if known else given for given, known in zip(second.table.lookup(ids), seen, strict=True)]
     warning = (
         f"The model behind {second.table.name} had learned the people's codes of "
         f"{count(sum(seen), 'document')}, so its hints for those go unused."
@@ -118,9 +118,9 @@ def _doubts(study: Study, hints: Sequence[Hints], source: str) -> list[str]:
     few, copied = [], []
     for variable, human in zip(study.variables, study.targets.T, strict=True):
         agree = [
-            own[variable.name].code == variable.codes[code]
-            for own, code in zip(hints, human.tolist(), strict=True)
-            if variable.name in own
+            given[variable.name].code == variable.codes[code]
+            for given, code in zip(hints, human.tolist(), strict=True)
+            if variable.name in given
         ]
         if len(agree) < LEAST_HINTS:
             few.append(variable.name)

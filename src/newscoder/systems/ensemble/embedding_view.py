@@ -25,6 +25,8 @@ _GIST_SHARPNESS = 1.5
 _LANDMARKS = 2500
 """Beyond this many texts the kernel is of low rank (Nyström), which keeps memory linear."""
 _SPOTTER_PENALTY = 0.05
+_MANY_SENTENCES = 2500
+"""From this many, half the steps serve the spotter."""
 _known: WeakKeyDictionary[TextLike, dict[EncoderId, dict[int, np.ndarray]]] = WeakKeyDictionary()
 """The vectors of a text's sentences last as long as it does, since each fold and the evidence ask again."""
 
@@ -52,7 +54,7 @@ class EmbeddingView:
         pooling = pooling_matrix([*map(len, chosen)])
         centre = ((pooling @ vectors) / pooling.sum(axis=1)[:, None]).mean(axis=0)
         vectors -= centre
-        scale = _even_scale(vectors, len(encoder.depths))
+        scale = even_scale(vectors, len(encoder.depths))
         vectors *= scale
         means = _unit(pooling @ vectors)
         landmarks = means[np.random.default_rng(context.seed).permutation(len(means))[:_LANDMARKS]]
@@ -89,9 +91,9 @@ class EmbeddingView:
 
     @classmethod
     def restore(cls, encoder: EncoderId, arrays: Mapping[str, np.ndarray]) -> Self:
-        own = dict(arrays)
-        shortlist = Shortlist(own.pop("buckets"), own.pop("weights")) if "buckets" in own else None
-        return cls(encoder, **own, shortlist=shortlist)
+        stored = dict(arrays)
+        shortlist = Shortlist(stored.pop("buckets"), stored.pop("weights")) if "buckets" in stored else None
+        return cls(encoder, **stored, shortlist=shortlist)
 
     def _vectors(self, texts: Sequence[TextLike], context: Context) -> tuple[np.ndarray, Chosen]:
         """In double precision, the size of a batch cannot show in the decimals that are written."""
@@ -123,7 +125,7 @@ def _every_sentence(texts: Sequence[TextLike]) -> Chosen:
     return [range(len(text.sentences)) for text in texts]
 
 
-def _even_scale(centred: np.ndarray, layers: int) -> np.ndarray:
+def even_scale(centred: np.ndarray, layers: int) -> np.ndarray:
     """Give each layer the same variance, and all of them together a variance of 1."""
     variances = np.einsum("ij,ij->j", centred, centred).reshape(layers, -1).sum(axis=1) / len(centred)
     return np.repeat((variances * layers + 1e-9) ** -0.5, centred.shape[1] // layers)
@@ -191,7 +193,6 @@ def _fit_spotter(
     start = np.zeros(shape)
     share = ((weights * answers).sum(axis=0) + 0.5) / (weights.sum(axis=0) + 1)
     start[-1] = np.log(share / (1 - share)) - np.log(len(vectors) / len(answers)) / 2
-    found = minimize(
-        loss, (start / steps).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": task.spotter_steps}
-    )
+    limit = {"maxiter": 30 if len(vectors) < _MANY_SENTENCES else 15}
+    found = minimize(loss, (start / steps).ravel(), jac=True, method="L-BFGS-B", options=limit)
     return _spot(vectors, pooling, unpack(found.x))[0], unpack(found.x)

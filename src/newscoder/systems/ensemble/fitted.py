@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,13 +11,17 @@ from newscoder.core.prediction import Prediction
 from newscoder.core.settings import adapter
 from newscoder.core.training_set import TextLike, TrainingLog
 from newscoder.core.variable import Variable
+from newscoder.features.encoder import STATIC
 from newscoder.systems.base import State
-from newscoder.systems.ensemble.stack import Stack
+from newscoder.systems.ensemble.embedding_view import EmbeddingView
+from newscoder.systems.ensemble.entailment_view import EntailmentView
+from newscoder.systems.ensemble.stack import Stack, sure_lead
 from newscoder.systems.ensemble.task import question_slices
 from newscoder.systems.ensemble.view import View
 from newscoder.systems.evidence import with_evidence
 
 _EVIDENCE_SAMPLE = 100
+_CASCADE_TOLERANCE = 0.003
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,33 @@ class Head:
     """Over all members, if there are costly views."""
     sure_lead: float | None = None
     """From this lead the quick stack decides alone. None means never."""
+    judged: Stack | None = None
+    """Over all those members, and the two that read the codebook."""
+    judged_lead: float | None = None
+    """Up to this lead of the full stack, a text is judged by the codebook. None means always."""
+    evidence_sentences: int = 1
+    """How many the people's justifying passages usually have."""
+
+    @classmethod
+    def fit(
+        cls, variable: Variable, scores: np.ndarray, quick_members: int, human: np.ndarray, cascade: bool
+    ) -> Self:
+        quick = Stack.fit(variable, scores[..., :quick_members], human)
+        if scores.shape[2] == quick_members:
+            return cls(quick)
+        full = Stack.fit(variable, scores, human)
+        return cls(quick, full, sure_lead(quick, full, scores, _CASCADE_TOLERANCE) if cascade else None)
+
+    def doubtful(self, full_scores: np.ndarray) -> np.ndarray:
+        assert self.full
+        return self.full.decide(full_scores)[2] <= (np.inf if self.judged_lead is None else self.judged_lead)
+
+    def with_judged(self, prediction: Prediction, rows: np.ndarray, scores: np.ndarray) -> Prediction:
+        """`scores` has all members, for each of these rows."""
+        assert self.judged
+        probabilities, codes = prediction.probabilities.copy(), prediction.codes.copy()
+        probabilities[rows], codes[rows], _ = self.judged.decide(scores)
+        return Prediction(probabilities, codes)
 
     def unsure(self, quick_scores: np.ndarray) -> np.ndarray:
         if self.full is None or self.sure_lead is None:
@@ -48,7 +79,7 @@ class Head:
 class Ensemble:
     variables: Sequence[Variable]
     quick: Mapping[str, View]
-    costly: Mapping[str, View]
+    costly: Mapping[str, EmbeddingView]
     heads: Sequence[Head]
     evidence_weights: np.ndarray
     """Questions x members."""
@@ -57,13 +88,20 @@ class Ensemble:
     logs: Mapping[str, TrainingLog] = field(default_factory=dict)
     out_of_fold: Mapping[str, Prediction] = field(default_factory=dict)
     """By variable, for every row of the training set, from scores that the row had no part in. Not saved."""
+    judges: Mapping[str, EntailmentView] = field(default_factory=dict)
+    """By variable."""
+
+    @property
+    def is_static(self) -> bool:
+        """No network runs."""
+        return all(view.encoder.depths == STATIC for view in self.costly.values())
 
     def predict(self, texts: Sequence[TextLike], context: Context, evidence: bool) -> dict[str, Prediction]:
         """Each variable has its own gate, so its code is the same whichever others needed the encoder."""
         questions = question_slices(self.variables)
         quick = np.dstack([view.scores(texts, context) for view in self.quick.values()])
         unsure = np.array(
-            [head.unsure(quick[:, own]) for head, own in zip(self.heads, questions, strict=True)]
+            [head.unsure(quick[:, asked]) for head, asked in zip(self.heads, questions, strict=True)]
         )
         read = np.flatnonzero(unsure.any(axis=0))
         closely = [texts[row] for row in read.tolist()]
@@ -71,8 +109,15 @@ class Ensemble:
             [quick[read], *(view.scores(closely, context) for view in self.costly.values() if closely)]
         )
         predictions = {}
-        for variable, head, own, doubts in zip(self.variables, self.heads, questions, unsure, strict=True):
-            predictions[variable.name] = head.decide(quick[:, own], doubts, full[doubts[read], own])
+        for variable, head, asked, doubts in zip(self.variables, self.heads, questions, unsure, strict=True):
+            scores = full[doubts[read], asked]
+            prediction = head.decide(quick[:, asked], doubts, scores)
+            if (judge := self.judges.get(variable.name)) and len(scores):
+                doubtful = head.doubtful(scores)
+                rows = np.flatnonzero(doubts)[doubtful]
+                judged = judge.scores([texts[row] for row in rows.tolist()], context)
+                prediction = head.with_judged(prediction, rows, np.dstack([scores[doubtful], judged]))
+            predictions[variable.name] = prediction
         return self._with_evidence(predictions, texts, context) if evidence else predictions
 
     def state(self) -> State:
@@ -80,6 +125,9 @@ class Ensemble:
         arrays = {
             f"{name}/{key}": array for name, view in views.items() for key, array in view.arrays().items()
         }
+        for number, variable in enumerate(self.variables):
+            if judge := self.judges.get(variable.name):
+                arrays[f"entailment/{number}"] = judge.coefficients
         arrays["evidence_weights"] = self.evidence_weights
         return State(
             {**self.facts, "heads": adapter(list[Head]).dump_python(list(self.heads), mode="json")}, arrays
@@ -91,9 +139,13 @@ class Ensemble:
         views = [*self.quick.values(), *self.costly.values()]
         merits = (sentence_scores(views, texts, context) * self.evidence_weights).sum(axis=-1)
         found = {}
-        for variable, own in zip(self.variables, question_slices(self.variables), strict=True):
-            by_code = np.broadcast_to(merits[:, own], (len(merits), len(variable.codes)))
-            found[variable.name] = with_evidence(predictions[variable.name], variable, texts, by_code)
+        for variable, head, asked in zip(
+            self.variables, self.heads, question_slices(self.variables), strict=True
+        ):
+            by_code = np.broadcast_to(merits[:, asked], (len(merits), len(variable.codes)))
+            found[variable.name] = with_evidence(
+                predictions[variable.name], variable, texts, by_code, head.evidence_sentences
+            )
         return found
 
 

@@ -30,7 +30,7 @@ class KeywordView:
     def _scores(self, strings: Sequence[str]) -> np.ndarray:
         questions = question_slices(self.variables)
         hits = np.zeros((len(strings), questions[-1].stop, 1))
-        for variable, own in zip(self.variables, questions, strict=True):
+        for variable, asked in zip(self.variables, questions, strict=True):
             if variable.keywords and variable.positive is not None:
-                hits[:, own.start, 0] = keyword_counts(variable.keywords, strings)
+                hits[:, asked.start, 0] = keyword_counts(variable.keywords, strings)
         return np.log1p(hits)

@@ -5,17 +5,19 @@ log-count ratios (Wang and Manning 2012) and divides less by length, so that a f
 text can decide.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from newscoder.core.context import Context
 from newscoder.core.training_set import TextLike, TrainingSet
-from newscoder.features.ngrams import count_ngrams
+from newscoder.features.ngrams import BUCKETS, count_ngrams
 from newscoder.features.tfidf import Vocabulary
 from newscoder.systems.ensemble.ridge import ridge
 from newscoder.systems.ensemble.task import Task
@@ -25,6 +27,7 @@ _KINDS = ("words", "characters")
 _PLAIN_PENALTY = 1.5
 _FOCUSED_PENALTY = 1.0
 _LENGTH_POWERS = (1, 0.5)
+_counted: WeakKeyDictionary[TextLike, list[tuple[np.ndarray, np.ndarray]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,10 @@ class NgramView:
     @classmethod
     def fit(cls, data: TrainingSet, task: Task) -> tuple[Self, np.ndarray, Task]:
         """Also give the out-of-fold scores, and the task with the rows that SMOTE plans on these features."""
-        kinds = list(zip(*map(count_ngrams, batches([text.content for text in data.texts])), strict=True))
-        vocabularies = [Vocabulary.of(counts) for counts in kinds]
-        weighed = [v.weigh(sparse.vstack(kinds.pop(0), format="csr")) for v in vocabularies]
+        vocabularies, weighed = [], []
+        for counts in _counts(data.texts):
+            vocabularies.append(Vocabulary.of([counts]))
+            weighed.append(vocabularies[-1].weigh(counts))
         plain = _side_by_side(weighed, _LENGTH_POWERS[0])
         task = task.blended(data, plain.tocsr()) if data.blender else task
         first = task.cross_fit(lambda answers, weights: ridge(plain, task, answers, weights, _PLAIN_PENALTY))
@@ -79,11 +83,32 @@ class NgramView:
         pieces = []
         for batch in batches(strings):
             total = np.tile(intercepts.reshape(self.scales.shape).astype(float), (len(batch), 1, 1))
-            for vocabulary, counts, own in zip(self.vocabularies, count_ngrams(batch), slopes, strict=True):
+            for vocabulary, counts, part in zip(self.vocabularies, count_ngrams(batch), slopes, strict=True):
                 values, lengths = vocabulary.weigh(counts)
-                total += (values @ own).reshape(total.shape) / lengths[..., None] ** length_powers
+                total += (values @ part).reshape(total.shape) / lengths[..., None] ** length_powers
             pieces.append(total * self.scales)
         return np.concatenate(pieces)
+
+
+def _counts(texts: Sequence[TextLike]) -> Iterator[sparse.csr_array]:
+    """Give the counts of each kind of n-gram. Every fold asks again, so they last as long as their text."""
+    new = iter([text for text in texts if text not in _counted])
+    for batch in batches([text.content for text in texts if text not in _counted]):
+        kinds = count_ngrams(batch) if batch else ()
+        for row, text in enumerate(islice(new, len(batch))):
+            cells = [(kind, slice(*kind.indptr[row : row + 2])) for kind in kinds]
+            _counted[text] = [
+                (kind.indices[part].astype(np.int32), _small(kind.data[part])) for kind, part in cells
+            ]
+    for kind in range(len(_KINDS)):
+        columns, values = zip(*(_counted[text][kind] for text in texts), strict=True)
+        ends = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+        layout = np.concatenate(values, dtype=np.float32), np.concatenate(columns), ends
+        yield sparse.csr_array(layout, (len(texts), BUCKETS))
+
+
+def _small(counts: np.ndarray) -> np.ndarray:
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def _fit_focused(features: sparse.csc_array, task: Task) -> tuple[np.ndarray, np.ndarray]:

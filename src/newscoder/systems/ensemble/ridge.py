@@ -6,7 +6,7 @@ import numpy as np
 
 from newscoder.systems.ensemble.task import Task
 
-_TOLERANCE = 0.02
+_TOLERANCE = 0.05
 
 
 def ridge(

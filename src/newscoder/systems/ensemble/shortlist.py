@@ -39,8 +39,8 @@ class Shortlist:
         merits = np.zeros(words.shape[0])
         for fold in np.unique(task.fold_of):
             held = task.fold_of == fold
-            own = pooling.T @ held > 0
-            merits[own] = (words @ _weights(held_by_text, answers, coded * ~held[:, None]))[own]
+            in_fold = pooling.T @ held > 0
+            merits[in_fold] = (words @ _weights(held_by_text, answers, coded * ~held[:, None]))[in_fold]
         weights = _weights(held_by_text, answers, coded)
         return cls(buckets[weights > 0], weights[weights > 0]), _best(texts, merits)
 
@@ -67,6 +67,6 @@ def _weights(words: sparse.csr_array, answers: np.ndarray, coded: np.ndarray) ->
 def _best(texts: Sequence[TextLike], merits: np.ndarray) -> Chosen:
     by_text = np.split(merits, np.cumsum([len(text.sentences) for text in texts])[:-1])
     return [
-        sorted(np.argsort(-own, kind="stable")[: max(_AT_LEAST, math.ceil(_SHARE * len(own)))].tolist())
-        for own in by_text
+        sorted(np.argsort(-ranked, kind="stable")[: max(_AT_LEAST, math.ceil(_SHARE * len(ranked)))].tolist())
+        for ranked in by_text
     ]

@@ -9,7 +9,10 @@ from newscoder.core.variable import Variable
 from newscoder.stats.decision import best_offsets, cut_after, expected_f1_curve, log_softmax
 from newscoder.systems.ensemble.task import asked_codes
 
-_TOWARD_EQUAL = 2.0
+_TOWARD_EQUAL = (2, 20)
+"""The pull on the members' weights: one for every `_ROWS_A_PULL`, within these bounds. It steadies them
+against the seed, but in a small study the members differ too much for it."""
+_ROWS_A_PULL = 50
 _TOWARD_ZERO = 0.05
 _LEAST_WEIGHT = 0.01
 """Above 0, so that even useless scores rank the texts, and each code is given about as often as it occurs."""
@@ -44,12 +47,13 @@ class Stack:
         standard[:, asked] = (scores - means)[..., varied] / spreads[varied]
         # Half an example of each code, spread over all rows, keeps an absent code's bias finite.
         wanted = (np.eye(size)[human] + 0.5 / len(human) / size) / (1 + 0.5 / len(human))
+        toward_equal = np.clip(len(human) / _ROWS_A_PULL, *_TOWARD_EQUAL)
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
             weights, biases = flat[size:], flat[:size]
             logs = log_softmax(standard @ weights + biases)
             errors, uneven = np.exp(logs) - wanted, weights - weights.sum() / max(len(weights), 1)
-            pull = _TOWARD_EQUAL * uneven + _TOWARD_ZERO * weights
+            pull = toward_equal * uneven + _TOWARD_ZERO * weights
             gradient = np.r_[errors.sum(axis=0), np.tensordot(errors, standard, 2) + 2 * pull]
             return float(pull @ weights - (wanted * logs).sum()), gradient
 

@@ -9,22 +9,21 @@ from newscoder.core.context import Context
 from newscoder.core.settings import adapter
 from newscoder.core.training_set import TextLike, TrainingLog, TrainingSet
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.features.encoder import EncoderId, reload_encoder
+from newscoder.features.encoder import STATIC, EncoderId, reload_encoder
 from newscoder.features.hub import UnavailableError
 from newscoder.features.provenance import short_name
 from newscoder.systems.base import State, System
 from newscoder.systems.ensemble.embedding_view import EmbeddingView, sentence_vectors
-from newscoder.systems.ensemble.encoders import SMALL_ENGLISH, SMALL_MULTILINGUAL, Choice, are_articles
+from newscoder.systems.ensemble.encoders import SMALL_ENGLISH, SMALL_MULTILINGUAL, EncoderChoice, are_articles
 from newscoder.systems.ensemble.fitted import Ensemble, Head, arrays_of, equal_voices
+from newscoder.systems.ensemble.justifying import usual_sentences, with_justifying
 from newscoder.systems.ensemble.keyword_view import KeywordView
 from newscoder.systems.ensemble.ngram_view import NgramView
-from newscoder.systems.ensemble.stack import Stack, sure_lead
 from newscoder.systems.ensemble.task import Task, question_slices
 from newscoder.systems.ensemble.view import View
 
 _NGRAMS = "ridge regressions on word and character n-grams"
 _DECISION = "weighted, calibrated and thresholded for macro-F1 on out-of-fold scores"
-_CASCADE_TOLERANCE = 0.003
 
 
 @dataclass(frozen=True)
@@ -40,29 +39,36 @@ class Fast(System):
         return characters(data.texts) * (6 + questions) / 1e7
 
     def fit(self, data: TrainingSet, context: Context) -> Ensemble:
-        ngrams, quick_scores, task = NgramView.fit(data, Task.of(data, context))
+        taught, size = with_justifying(data), len(data.texts)
+        ngrams, quick_scores, task = NgramView.fit(taught, Task.of(taught, context))
         quick: dict[str, View] = {"ngrams": ngrams}
         if any(variable.keywords for variable in data.variables):
             quick["keywords"] = KeywordView(data.variables)
-            quick_scores = np.dstack([quick_scores, quick["keywords"].scores(data.texts, context)])
+            quick_scores = np.dstack([quick_scores, quick["keywords"].scores(taught.texts, context)])
         encoders = self.encoders(data.texts, context)
-        fits = [EmbeddingView.fit(encoder, data.texts, task, context, skim) for encoder, skim in encoders]
-        scores = np.dstack([quick_scores, *(own for _, own in fits)])
+        fits = [EmbeddingView.fit(encoder, taught.texts, task, context, skim) for encoder, skim in encoders]
+        costly = {f"encoder{number}": view for number, (view, _) in enumerate(fits)}
+        quick_scores, scores = (
+            quick_scores[:size],
+            np.dstack([quick_scores, *(found for _, found in fits)])[:size],
+        )
+        # A table of tokens costs too little to be spared.
+        cascade = self.uses_cascade and any(encoder.depths != STATIC for encoder, _ in encoders)
         heads, out_of_fold = [], {}
-        for variable, human, own in zip(
+        for variable, human, asked in zip(
             data.variables, data.targets.T, question_slices(data.variables), strict=True
         ):
             rows = data.real & (human != NOT_CODED)
-            head = Head(Stack.fit(variable, quick_scores[rows, own], human[rows]))
-            heads.append(head := self._completed(head, variable, scores[rows, own], human[rows]))
-            unsure = head.unsure(quick_scores[:, own])
-            out_of_fold[variable.name] = head.decide(quick_scores[:, own], unsure, scores[unsure, own])
-        costly = {f"encoder{number}": view for number, (view, _) in enumerate(fits)}
+            head = Head.fit(variable, scores[rows, asked], quick_scores.shape[2], human[rows], cascade)
+            heads.append(replace(head, evidence_sentences=usual_sentences(data.texts, variable.name)))
+            unsure = head.unsure(quick_scores[:, asked])
+            out_of_fold[variable.name] = head.decide(quick_scores[:, asked], unsure, scores[unsure, asked])
         facts = {"keywords": "keywords" in quick, "encoders": [asdict(view.encoder) for view, _ in fits]}
         voices = equal_voices([*quick.values(), *costly.values()], data.texts, context)
         read = [_reading(view) for view, _ in fits]
         logs = {variable.name: TrainingLog(notes=read) for variable in data.variables if read}
-        return Ensemble(data.variables, quick, costly, heads, voices, facts, logs, out_of_fold)
+        fitted = Ensemble(data.variables, quick, costly, heads, voices, facts, logs, out_of_fold)
+        return self._completed(fitted, data, scores, context)
 
     def restore(self, variables: Sequence[Variable], state: State) -> Ensemble:
         quick: dict[str, View] = {"ngrams": NgramView.restore(arrays_of(state, "ngrams"))}
@@ -80,8 +86,15 @@ class Fast(System):
         """Give each encoder for such texts, and whether it reads only a shortlist of their sentences."""
         return []
 
-    def _completed(self, head: Head, variable: Variable, scores: np.ndarray, human: np.ndarray) -> Head:
-        return head
+    @property
+    def uses_cascade(self) -> bool:
+        return False
+
+    def _completed(
+        self, fitted: Ensemble, data: TrainingSet, scores: np.ndarray, context: Context
+    ) -> Ensemble:
+        """`scores` are out of fold: rows x questions x members."""
+        return fitted
 
 
 @dataclass(frozen=True)
@@ -93,12 +106,13 @@ class Auto(Fast):
     cascade: bool = True
     """Encode only the texts that the n-grams are unsure of."""
     skim: bool = True
-    """Read articles with the lower half of each encoder, and a part of their sentences with a large one."""
+    """In articles, `auto` reads only the encoder's table of tokens, and `best` its lower half."""
     quantize: bool = True
     """On a CPU, compute in 8 bits."""
 
     pace = 3e4
     uses_device = True
+    _article_speed = 100
 
     def check(self, variables: Sequence[Variable], context: Context) -> None:
         try:
@@ -112,7 +126,9 @@ class Auto(Fast):
                 sentence_vectors(encoder, texts, context)
 
     def seconds_to_prepare(self, texts: Sequence[TextLike], context: Context) -> float:
-        return characters(texts) / self.pace / (2 if are_articles(texts) else 1)
+        return (
+            characters(texts) / self.pace / (self._article_speed if self.skim and are_articles(texts) else 1)
+        )
 
     def describe(self) -> str:
         names = " and ".join(short_name(choice.name) for choice in self.choices)
@@ -123,21 +139,24 @@ class Auto(Fast):
         return SMALL_ENGLISH if self.language == "en" else SMALL_MULTILINGUAL
 
     @property
-    def choices(self) -> list[Choice]:
-        return [Choice(self.model or self.small_encoder)]
+    def choices(self) -> list[EncoderChoice]:
+        return [EncoderChoice(self.model or self.small_encoder, in_articles=STATIC)]
 
     def encoders(self, texts: Sequence[TextLike], context: Context) -> list[tuple[EncoderId, bool]]:
         skim = self.skim and are_articles(texts)
         return [(c.load(context, skim, self.quantize).id, skim and c.large) for c in self.choices]
 
-    def _completed(self, head: Head, variable: Variable, scores: np.ndarray, human: np.ndarray) -> Head:
-        full = Stack.fit(variable, scores, human)
-        lead = sure_lead(head.quick, full, scores, _CASCADE_TOLERANCE) if self.cascade else None
-        return replace(head, full=full, sure_lead=lead)
+    @property
+    def uses_cascade(self) -> bool:
+        return self.cascade
 
 
 def _reading(view: EmbeddingView) -> str:
     """Say for the report how an encoder was used."""
+    if view.encoder.depths == STATIC:
+        return (
+            f"Each sentence was read as the mean of its tokens' vectors in {short_name(view.encoder.name)}."
+        )
     depths = ", ".join(f"{depth:.0%}" for depth in view.encoder.depths)
     sentences = "a shortlist of each text's sentences" if view.shortlist else "every sentence"
     bits = ", in 8 bits" if view.encoder.quantized else ""

@@ -75,9 +75,8 @@ class Task:
     def ridge_steps(self) -> int:
         return 60 if self.texts < _LARGE else 15
 
-    @property
-    def spotter_steps(self) -> int:
-        return 30 if self.texts < _LARGE else 15
+    def only(self, questions: slice) -> Self:
+        return replace(self, answers=self.answers[:, questions], weights=self.weights[:, questions])
 
     def blended(self, data: TrainingSet, features: sparse.csr_array) -> Self:
         """Add SMOTE's rows, if asked for. Each teaches only the variable that it was made for."""

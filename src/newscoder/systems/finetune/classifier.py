@@ -35,7 +35,7 @@ class Classifier(nn.Module):
             run(*self.windower.batch([windows[n] for n in batch], self.body.device)) for batch in batches
         ]
         means = torch.cat(pieces)[np.argsort(np.concatenate(batches)).tolist()]
-        pooled = torch.stack([own.amax(dim=0) for own in means.split([len(text) for text in texts])])
+        pooled = torch.stack([part.amax(dim=0) for part in means.split([len(text) for text in texts])])
         logits: torch.Tensor = self.head(pooled)
         return logits
 

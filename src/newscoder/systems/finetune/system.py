@@ -121,26 +121,26 @@ class Finetune(System):
             torch.manual_seed(context.seed)
             network = Classifier(pretrained(self.model).body(), windower, len(variable.codes)).to(device)
             forward, weigh = partial(_forward, network, texts), self.class_weights or data.weigh_classes
-            own, held = (
+            taught, held = (
                 learning.Examples(
                     rows, data.targets[rows, column], lengths[rows], forward, tokens_at_once(device), weigh
                 )
                 for rows in parts
             )
-            return network, own, held
+            return network, taught, held
 
-        network, own, held = start()
+        network, taught, held = start()
         rate, curves = _USUAL_RATE if self.learning_rate == "find" else self.learning_rate, []
-        if self.learning_rate == "find" and len(own.rows):
+        if self.learning_rate == "find" and len(taught.rows):
             rate, curve = find_rate(
-                network, network.optimizer(1, self.decay), own, held, self.batch_size, context.seed
+                network, network.optimizer(1, self.decay), taught, held, self.batch_size, context.seed
             )
             curves.append(curve)
-            network, own, held = start()
+            network, taught, held = start()
         learned = learning.learn(
             network,
             network.optimizer(rate, self.decay),
-            [own],
+            [taught],
             held,
             variable=variable,
             epochs=self.epochs,

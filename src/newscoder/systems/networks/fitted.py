@@ -80,10 +80,10 @@ def _attention(network: Attentive, sequences: Sequences, texts: Sequence[TextLik
     for rows in by_length(sequences.lengths, TOKENS_AT_ONCE):
         with exact_arithmetic():
             _, attention = network.attend([sequences[row] for row in rows])
-        for row, own in zip(rows, attention, strict=True):
+        for row, focus in zip(rows, attention, strict=True):
             lengths = sequences.sentence_lengths[row]
-            sentence_of = np.repeat(np.arange(len(lengths)), lengths)[: len(own)]
+            sentence_of = np.repeat(np.arange(len(lengths)), lengths)[: len(focus)]
             shares[row] = np.bincount(
-                sentence_of, own.cpu().numpy()[: len(sentence_of)], len(texts[row].spans)
+                sentence_of, focus.cpu().numpy()[: len(sentence_of)], len(texts[row].spans)
             )
     return np.concatenate(shares)

@@ -27,7 +27,7 @@ class Windows:
 
     def maxima(self, features: Tensor) -> Tensor:
         """Go from a row for each window to one for each text."""
-        return torch.stack([own.amax(dim=0) for own in features.split(self.counts)])
+        return torch.stack([part.amax(dim=0) for part in features.split(self.counts)])
 
 
 class Inputs(nn.Module):
@@ -125,7 +125,7 @@ class Attentive(Network):
         windows, lengths = self.inputs(texts), [len(text) for text in texts]
         states = self.second(self.first(windows.vectors, windows.lengths), windows.lengths)[windows.mask]
         attention = [scores.softmax(dim=0) for scores in self.relevance(states)[:, 0].split(lengths)]
-        summaries = [shares @ own for shares, own in zip(attention, states.split(lengths), strict=True)]
+        summaries = [shares @ part for shares, part in zip(attention, states.split(lengths), strict=True)]
         return self.head(torch.stack(summaries)), attention
 
 

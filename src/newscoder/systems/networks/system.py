@@ -88,8 +88,8 @@ class _Networks(System):
     def seconds(self, data: TrainingSet, context: Context) -> float:
         characters = self._characters(self._texts(data))
         epochs = min(self.epochs, 6 + self.patience) * len(data.variables)
-        own = training_seconds(characters) if self._own_vectors else 0
-        return 1 + own + characters / 4 * epochs * self.seconds_a_token
+        learning = training_seconds(characters) if self._own_vectors else 0
+        return 1 + learning + characters / 4 * epochs * self.seconds_a_token
 
     def _characters(self, texts: Sequence[TextLike]) -> int:
         return int(sum(min(len(text.original), 5 * (self._limit or np.inf)) for text in texts))
@@ -142,8 +142,8 @@ class _Networks(System):
             separate = np.flatnonzero(data.sentences.documents < 0).tolist()
             texts += [data.sentences.texts[row] for row in separate]
         sentences = [sentence for text in texts for sentence in text.sentences]
-        own = train_vectors(self.model.lower(), sentences, context.seed)
-        return own, None, {VECTORS + key: array for key, array in own.arrays.items()}
+        trained = train_vectors(self.model.lower(), sentences, context.seed)
+        return trained, None, {VECTORS + key: array for key, array in trained.arrays.items()}
 
     def _coverage_notes(self, sequences: Sequences, documents: int) -> list[str]:
         unknown = float(np.mean(~sequences.sample(np.arange(documents)).any(axis=(1, 2))))
@@ -169,12 +169,12 @@ class _Networks(System):
         if data.sentences:
             apart = np.flatnonzero(np.isin(data.groups, data.groups[held]))
             codes = data.sentences.targets[:, column]
-            own = np.flatnonzero((codes != NOT_CODED) & ~np.isin(data.sentences.documents, apart))
-            if len(own):
+            usable = np.flatnonzero((codes != NOT_CODED) & ~np.isin(data.sentences.documents, apart))
+            if len(usable):
                 tasks.append(
-                    _examples(network, _SENTENCES, sequences, len(data.texts) + own, codes[own], data)
+                    _examples(network, _SENTENCES, sequences, len(data.texts) + usable, codes[usable], data)
                 )
-                notes.append(f"It also learned from {count(len(own), 'coded sentence')}.")
+                notes.append(f"It also learned from {count(len(usable), 'coded sentence')}.")
         learned = learning.learn(
             network,
             self._optimizer(network),
@@ -207,13 +207,13 @@ def _examples(
     first, second = rows[plan.first], rows[plan.second]
 
     def vectors(place: int) -> np.ndarray:
-        own, share = sequences[first[place]], float(plan.share[place])
+        base, share = sequences[first[place]], float(plan.share[place])
         if not share:
-            return own
+            return base
         other = sequences[second[place]]
-        shape = max(own.shape, other.shape)  # the shorter text is repeated
-        own, other = (np.resize(text, shape).astype(np.float32) for text in (own, other))
-        return (1 - share) * own + share * other
+        shape = max(base.shape, other.shape)  # the shorter text is repeated
+        base, other = (np.resize(text, shape).astype(np.float32) for text in (base, other))
+        return (1 - share) * base + share * other
 
     def logits(places: np.ndarray) -> torch.Tensor:
         heads: torch.Tensor = network([vectors(place) for place in places])

@@ -63,9 +63,9 @@ class _Fitted:
         arrays: dict[str, np.ndarray] = {}
         for number, head in enumerate(self.heads):
             svm = head.svm
-            own = {"terms": svm.vocabulary.terms, "idf": svm.vocabulary.idf, "weights": svm.weights}
-            own |= {"intercepts": svm.intercepts, "calibration": head.calibration}
-            arrays |= {f"{name}{number}": array for name, array in own.items() if array is not None}
+            stored = {"terms": svm.vocabulary.terms, "idf": svm.vocabulary.idf, "weights": svm.weights}
+            stored |= {"intercepts": svm.intercepts, "calibration": head.calibration}
+            arrays |= {f"{name}{number}": array for name, array in stored.items() if array is not None}
         return State({"choices": [head.choice._asdict() for head in self.heads]}, arrays)
 
 
