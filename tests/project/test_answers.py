@@ -249,3 +249,11 @@ def test_late_work_never_replaces_what_was_done_after_the_round_reopened(project
     save(codes={"topic": "crime"})
     assert late.accept(project, 1, ANNA) == 1
     assert answers.item(project, 1, 1, ANNA)["codes"] == {"topic": "crime"}
+
+
+def test_a_skipped_items_answers_do_not_count_and_cannot_be_coded_is_kept(tmp_path):
+    with make_study(tmp_path, "variables.tone = { codes = [1, 2], missing = [99] }") as project:
+        queue.take(project, make_round(project), ANNA)
+        for item, code, state in ((1, "2", "skipped"), (2, "99", "done")):
+            answers.save(project, ANNA, change(project, 1, item, codes={"tone": code}, state=state))
+        assert list(project.records().annotations["value"]) == ["99"]

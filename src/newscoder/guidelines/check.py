@@ -23,7 +23,7 @@ from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.draft import DraftError
 from newscoder.guidelines.options import CheckOptions
 from newscoder.guidelines.pack import Pack, read_pack
-from newscoder.guidelines.review import About, Review, Status
+from newscoder.guidelines.review import About, DraftReview, Status
 
 if TYPE_CHECKING:
     from newscoder.model.folder import ModelLike
@@ -60,7 +60,7 @@ class Submitted(NamedTuple):
 class CheckedDraft:
     file: str
     document: Document
-    review: Review
+    review: DraftReview
     codes: Sequence[ModelCode] = ()
 
 
@@ -197,7 +197,7 @@ def check_documents(
                 document.text, title=document.meta.get("title", ""), region=region, name=name, about=about
             ).with_gaps([f"Not all of the file may have been checked: {warning}" for warning in unread])
         except DraftError as error:
-            drafts.append(CheckedDraft(file, document, Review(Status.NOT_CHECKED, str(error))))
+            drafts.append(CheckedDraft(file, document, DraftReview(Status.NOT_CHECKED, str(error))))
         else:
             drafts.append(CheckedDraft(file, document, review, _codes(model, document) if model else ()))
     refused = [draft.review.message for draft in drafts if draft.review.status == Status.NOT_CHECKED]

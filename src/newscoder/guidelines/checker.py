@@ -16,7 +16,7 @@ from newscoder.guidelines.draft import Draft, DraftError, check_size, plain, spl
 from newscoder.guidelines.examples import Likeness
 from newscoder.guidelines.matching import Marks, Matcher, Topic, standing
 from newscoder.guidelines.pack import Pack, Rule
-from newscoder.guidelines.review import About, Finding, Review, Status
+from newscoder.guidelines.review import About, DraftReview, Finding, Status
 from newscoder.text.language import looks_english
 from newscoder.text.sentences import Span
 
@@ -58,7 +58,7 @@ class Checker:
         region: str | None = None,
         name: str = "The draft",
         about: About = About.SUBJECT,
-    ) -> Review:
+    ) -> DraftReview:
         """Check a draft. One that is empty, too long or in another language is refused by its `name`."""
         region_text = self.pack.region_text(region)
         apart = title_apart(text, title)
@@ -79,7 +79,9 @@ class Checker:
         ]
         if not on_subject:
             message = self._other_subject(about, mentions_subject)
-            return Review(Status.OTHER_SUBJECT, message, tuple(findings), mentions_subject=mentions_subject)
+            return DraftReview(
+                Status.OTHER_SUBJECT, message, tuple(findings), mentions_subject=mentions_subject
+            )
         found = {finding.rule for finding in findings}
         wanted = [rule for rule in self.pack.rule if rule.missing and rule.id not in found]
         findings += [_missing(rule, region_text) for rule in wanted]
@@ -89,7 +91,7 @@ class Checker:
         message = _summary(findings)
         if not mentions_subject:
             message += f" It was checked as a story on {self.pack.subject_name}, though it may not be one."
-        review = Review(
+        review = DraftReview(
             Status.CHECKED,
             message,
             tuple(findings),

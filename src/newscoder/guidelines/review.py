@@ -37,7 +37,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Review:
+class DraftReview:
     status: Status
     message: str
     """What was done, worded so that no findings never reads as approval."""

@@ -17,7 +17,7 @@ from newscoder.values.places import place
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Feedback:
     """One answer beside the settled one."""
 
     event: int
@@ -44,7 +44,7 @@ def take(project: Project, who: int) -> list[int]:
     return project.column(query, [PRACTICE, who])
 
 
-def solution(project: Project, text: int, who: int) -> list[Comparison]:
+def solution(project: Project, text: int, who: int) -> list[Feedback]:
     work = answers.assignment(project, PRACTICE, text, who)
     if work["state"] != "done":
         raise NewscoderError("Give your own codes first.")
@@ -61,13 +61,13 @@ def score(project: Project, who: int) -> tuple[int, int]:
     return sum(same), len(same)
 
 
-def _compare(project: Project, text: int, assignment: int) -> list[Comparison]:
+def _compare(project: Project, text: int, assignment: int) -> list[Feedback]:
     if not project.one("SELECT 1 FROM work WHERE text_id = ? AND changed != ''", [text]):
         return []
     case, given = settling.case(project, PRACTICE, text), cells.codes_of(project, assignment)
     asked = {question.name: question for question in questions.of_round(project)}
     found = [
-        Comparison(cells.ITEM, name, code == given[name], asked[name].describe(code))
+        Feedback(cells.ITEM, name, code == given[name], asked[name].describe(code))
         for name, code in case.settled_codes.items()
         if name in given
     ]
@@ -103,12 +103,12 @@ def _compare_marks(
     given: Mapping[int, Event],
     variables: Mapping[str, Variable],
     asked: Mapping[str, questions.Question],
-) -> Iterator[Comparison]:
-    def compare(event: int, settled: Event) -> Iterator[Comparison]:
+) -> Iterator[Feedback]:
+    def compare(event: int, settled: Event) -> Iterator[Feedback]:
         for name, marks in given.get(event, {}).items():
             if name in settled:
                 is_same = same_answer(variables[name], marks, settled[name])
-                yield Comparison(event, name, is_same, _wording(asked[name], settled[name]))
+                yield Feedback(event, name, is_same, _wording(asked[name], settled[name]))
 
     # Where nobody dissents, one coder's marks stand for all.
     by_coder = [said.get("", {}) for said in case.marks.values()]
@@ -131,9 +131,7 @@ def _compare_marks(
     numbers = [event for event in given if event != cells.ITEM]
     pairs = pair_events(of_events, [given[event] for event in numbers], events) if numbers and events else []
     if numbers or events:
-        yield Comparison(
-            cells.ITEM, "", len(pairs) == len(numbers) == len(events), count(len(events), "event")
-        )
+        yield Feedback(cells.ITEM, "", len(pairs) == len(numbers) == len(events), count(len(events), "event"))
     for mine, theirs in pairs:
         yield from compare(numbers[mine], events[theirs])
 

@@ -40,7 +40,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Condition:
+class AskedIf:
     variable: str
     codes: tuple[str, ...]
     negated: bool = False
@@ -62,7 +62,7 @@ class Question:
     notes: tuple[Block, ...]
     options: tuple[Option, ...]
     multiple: bool
-    only_if: Condition | None
+    only_if: AskedIf | None
     kind: Kind
     per: Per
 
@@ -179,7 +179,7 @@ def _with_keys(options: Sequence[Option], variable: Variable) -> tuple[Option, .
     return tuple(replace(option, key=keys.get(option.code) or next(free)) for option in options)
 
 
-def _condition(variable: Variable, parent: Variable) -> Condition:
+def _condition(variable: Variable, parent: Variable) -> AskedIf:
     """The codebook's condition names the parent's codes after `recode`, and coders give them before it."""
     condition, joined = condition_of(variable), merged(parent)
     negated = parent.multiple and condition.sign == "!="
@@ -189,7 +189,7 @@ def _condition(variable: Variable, parent: Variable) -> Condition:
     codes = [code for code in parent.codes if into.get(code_key(code), code_key(code)) in meeting]
     if negated:  # "cannot be coded" meets no condition
         codes += [code for code in codes_on_offer(parent) if code not in parent.codes]
-    return Condition(parent.name, tuple(codes), negated)
+    return AskedIf(parent.name, tuple(codes), negated)
 
 
 def steps(questions: Sequence[Question], cells: Cells, events: Iterable[int]) -> list[tuple[int, str]]:

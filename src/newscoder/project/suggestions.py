@@ -11,17 +11,17 @@ from newscoder.values.places import suggest_places
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class SuggestedValue:
     value: str
     label: str
 
 
-def suggest(variable: Variable, document: Document, words: str, start: int | None) -> list[Suggestion]:
+def suggest(variable: Variable, document: Document, words: str, start: int | None) -> list[SuggestedValue]:
     """Give the likeliest first. `start` is where the words stand in the text, if they were selected."""
     if variable.kind == "place":
         dateline, outlet = (document.meta.get(column, "") for column in ("dateline", "source"))
         found = suggest_places(words, document.text, dateline, outlet)
-        return [Suggestion(str(each.place.id), each.place.label) for each in found]
+        return [SuggestedValue(str(each.place.id), each.place.label) for each in found]
     language = next(iter(study_languages([document.text])), "en")
     # A coder may type in English about a text in another language, and 1.500 then has two meanings.
     languages = [language] if start is not None else [language, "en"]
@@ -32,11 +32,11 @@ def suggest(variable: Variable, document: Document, words: str, start: int | Non
     return list(dict.fromkeys(filter(None, readings)))
 
 
-def _number(variable: Variable, words: str, language: str) -> Suggestion | None:
+def _number(variable: Variable, words: str, language: str) -> SuggestedValue | None:
     number = read_number(words, language, variable.vague)
-    return Suggestion(str(number), str(number).replace("..", " to ")) if number else None
+    return SuggestedValue(str(number), str(number).replace("..", " to ")) if number else None
 
 
-def _date(document: Document, words: str, language: str, start: int) -> Suggestion | None:
+def _date(document: Document, words: str, language: str, start: int) -> SuggestedValue | None:
     day = read_date(words, document.meta.get("date"), language, document.text[:start])
-    return Suggestion(day.isoformat(), f"{day:%A}, {day.day} {day:%B} {day.year}") if day else None
+    return SuggestedValue(day.isoformat(), f"{day:%A}, {day.day} {day:%B} {day.year}") if day else None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -25,6 +25,8 @@ from newscoder.guidelines.review import About
 
 if TYPE_CHECKING:
     from newscoder.model.predictor import Predictor
+
+T = TypeVar("T")
 
 MAX_UPLOAD_BYTES = 20_000_000
 _MAX_JSON_BYTES = 13 * MAX_CHARACTERS  # an emoji takes 12 bytes when it is escaped
@@ -50,8 +52,8 @@ def make_app(checker: Checker, model: "Predictor | None" = None, region: str | N
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     one_at_a_time = Lock()  # the checker's memory and the PDF reader are not safe between threads
 
-    async def alone(work: Callable[..., Any], *arguments: Any) -> Any:
-        def locked() -> Any:
+    async def alone(work: Callable[..., T], *arguments: object) -> T:
+        def locked() -> T:
             with one_at_a_time:
                 return work(*arguments)
 
@@ -72,7 +74,7 @@ def make_app(checker: Checker, model: "Predictor | None" = None, region: str | N
         }
 
     @app.post("/api/check")
-    async def check(request: Request) -> Any:
+    async def check(request: Request) -> dict[str, Any]:
         draft = _parsed(await _body(request, _MAX_JSON_BYTES))
         document = Document(TYPED, draft.text, {"title": draft.title})
         result = await alone(

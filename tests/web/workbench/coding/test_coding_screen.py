@@ -257,6 +257,24 @@ def test_a_change_of_the_codebook_reaches_a_coder_at_work(project, desk):
     assert revisions.affected(project, "topic") == []
 
 
+def test_answers_given_offline_follow_their_codes_when_those_are_renumbered(tmp_path, page):
+    codebook = 'variables.tone.codes = { 1 = "negative", 2 = "neutral", 3 = "positive" }'
+    line = Line(page, "**/sync*")
+    with make_study(tmp_path, codebook) as project, serving(project) as url:
+        sit_down(page, project, url, make_round(project))
+        line.fault = lambda route: route.abort()
+        press(page, "1")
+        expect(page.locator("#status")).to_have_text("Not saved")
+        labels = {"-1": "negative", "0": "neutral", "1": "positive"}
+        tone = replace(codebooks.latest(project).variables[0], codes=tuple(labels), code_labels=labels)
+        codebooks.put(project, tone, "", is_new=False)
+        line.fault = None
+        expect(page.locator("#said")).to_contain_text("The codebook has changed")
+        press(page, "u", "ArrowLeft")
+        expect(page.locator(".option[aria-pressed=true]")).to_have_text("-1negative")
+        assert stored(page, project, 1)["codes"] == {"tone": "-1"}
+
+
 def test_practice_shows_the_settled_codes(project, url, page):
     number = make_round(project, 2, overlap=2, coders=[people.OWNER, BEN])
     for who in (people.OWNER, BEN):

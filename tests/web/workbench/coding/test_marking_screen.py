@@ -193,6 +193,7 @@ def test_values_can_be_typed_without_a_connection_and_nonsense_is_not_taken(tmp_
         press(page, "Control+a", *"2024-02-29", "Enter", *"Oak Hill", "Enter")
         on_question(page, "Claim")
         page.keyboard.type("Unfinished")
+        drag_over(page, "Police")
         page.get_by_role("button", name="Size 250").click()
         line.fault = None
         assert {name: found[0][0] for (_, name), found in saved(page, project).items()} == {
@@ -202,6 +203,7 @@ def test_values_can_be_typed_without_a_connection_and_nonsense_is_not_taken(tmp_
             "town": "Oak Hill",
             "claim": "Unfinished",
         }
+        assert marks(project)[0, "claim"] == [("Unfinished", "Police")]
 
 
 def test_events_are_added_copied_and_removed_by_keyboard(tmp_path, page):

@@ -25,7 +25,7 @@ Screen = Annotated[str, Query(max_length=64)]
 """Tells a person's tabs and devices apart."""
 
 
-class Batch(BaseModel):
+class SentChanges(BaseModel):
     person: int
     """Whose page sent it. Their cookie may have been replaced since."""
     changes: Annotated[list[answers.Change], Field(max_length=500)]
@@ -61,7 +61,7 @@ def codebook(request: Request, project: Study) -> Response:
 
 
 @router.get("/practice/{text}")
-def solution(project: Study, who: Who, text: Id) -> list[practice.Comparison]:
+def solution(project: Study, who: Who, text: Id) -> list[practice.Feedback]:
     return practice.solution(project, text, who.id)
 
 
@@ -101,7 +101,7 @@ def values(
     variable: str,
     words: Annotated[str, Query(max_length=300)],
     start: Annotated[int | None, Query(ge=0)] = None,
-) -> list[suggestions.Suggestion]:
+) -> list[suggestions.SuggestedValue]:
     _check(project, number, who)
     answers.assignment(project, number, text, who.id)
     asked = codebooks.find(codebooks.at(project, version), variable)
@@ -109,7 +109,7 @@ def values(
 
 
 @router.post("/save")
-def save(project: Study, who: Who, batch: Batch) -> dict[str, Any]:
+def save(project: Study, who: Who, batch: SentChanges) -> dict[str, Any]:
     """Save changes, of any round. The answer follows the commit."""
     if batch.person != who.id:
         raise HTTPException(403, "Somebody else's link was opened in this browser. Open your own again.")
@@ -129,7 +129,7 @@ def save(project: Study, who: Who, batch: Batch) -> dict[str, Any]:
 
 
 @router.post("/{number}/sync")
-def sync(project: Study, who: Who, number: Id, batch: Batch, screen: Screen = "") -> dict[str, Any]:
+def sync(project: Study, who: Who, number: Id, batch: SentChanges, screen: Screen = "") -> dict[str, Any]:
     """Save changes and give the round's next items, with one write to the disk."""
     with project.transaction():
         outcome = save(project, who, batch)

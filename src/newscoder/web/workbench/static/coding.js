@@ -6,7 +6,7 @@ import { Editor } from "./editor.js";
 import { listenToKeys } from "./keys.js";
 import { offerItems } from "./my-items.js";
 import { QuestionList } from "./questions.js";
-import { Selection } from "./selection.js";
+import { WordSelection } from "./selection.js";
 import { showStatus } from "./status.js";
 import {
   hasPassage, hasSeveral, isAnswered, isToDo, isTyped, keyOf, labelOf, markOf, marksOf, stepsOf, unanswered, withCode, withMark, withoutMark,
@@ -16,7 +16,7 @@ import { Work } from "./work.js";
 const work = new Work(document.body.dataset);
 const isPractice = work.round === 0;
 const editor = new Editor(work);
-const selection = new Selection({ onChange: followSelection, onRelease: () => field() && list.body.focus() });
+const selection = new WordSelection({ onChange: followSelection, onRelease: () => field() && list.body.focus() });
 const list = new QuestionList($("#questions"), {
   onOpen: open, onChoose: choose, onConfirm: confirm, onTake: take, onReveal: reveal, onRemove: removeMark,
   onCopyEvent: addEvent, onRemoveEvent: removeEvent,
@@ -102,7 +102,8 @@ function refresh(takesFocus = false) {
   $("#show-items").disabled = work.isClosed;
   if (!item) return;
   const answered = steps.filter((step) => isAnswered(item, step)).length;
-  $("#answered").textContent = { done: "Finished", skipped: "Skipped" }[item.state] ?? `${answered} of ${steps.length} answered`;
+  const state = { done: "Finished", skipped: "Skipped" }[item.state] ?? `${answered} of ${steps.length} answered`;
+  $("#answered").textContent = active?.event ? `Event ${item.events.indexOf(active.event) + 1} · ${state}` : state;
   $("#flag").ariaPressed = String(item.flagged);
   $("#add-comment").classList.toggle("filled", Boolean(item.comment));
   $("#skip").disabled = item.state === "done";
@@ -131,13 +132,11 @@ function showMarks() {
 function followSelection() {
   if (!item) return;
   if (selection.isNative) for (const mark of document.querySelectorAll("#text .selected")) mark.classList.add("stale");
-  const words = selection.current?.words;
-  if (words && words !== list.body?.filledWith && !isLocked()) field()?.fill(selection.current);
-  if (list.body) list.body.filledWith = words;
+  if (selection.current && !isLocked()) field()?.fill(selection.current);
   refresh(selection.isByKeys);
   if (!selection.isByKeys) return;
   reveal(selection.passage);
-  say(`“${words}”`);
+  say(`“${selection.current.words}”`);
 }
 
 async function showSolution() {
@@ -193,10 +192,10 @@ function take({ value, label }, movesOn = !active.question.multiple) {
 
 /** Free text is kept when the coder leaves it without Enter. */
 function saveText() {
-  if (!field()?.isEdited || !field().text || active?.question.kind !== "text") return;
+  if (!field()?.isWritten || !field().text || active?.question.kind !== "text") return;
   const { text } = field();
   const marks = marksOf(item, active);
-  field().isEdited = false;
+  field().reset(text);
   editor.answer(item, active, [[active, withMark(active.question, marks, markOf(text, selection.passage ?? (active.question.multiple ? null : marks[0])))]]);
   selection.clear();
 }

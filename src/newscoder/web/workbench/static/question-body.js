@@ -35,7 +35,7 @@ export class QuestionBody {
       id: "look-up", type: "search", autocomplete: "off", placeholder: "Look up an answer (L)", "aria-label": "Look up an answer",
       oninput: () => this.#listOptions(),
     });
-    this.field = isTyped(question) && new ValueField(question, "", labelledBy, handlers);
+    this.field = isTyped(question) && new ValueField(question, labelledBy, handlers);
     const doubt = item.returned.has(step.key) ? "The codebook has changed here. Please answer again."
       : item.copied.has(step.key) && "This answer is copied. Keep it or change it.";
     this.marks = el("ul", { class: "marks", "aria-label": "Marked" });
@@ -60,7 +60,7 @@ export class QuestionBody {
     const target = wantsField ? this.field.input : this.element;
     if (document.activeElement === target) return;
     target.focus({ preventScroll: true });
-    if (wantsField) target.select();
+    if (wantsField && this.question.kind !== "text") target.select();
   }
 
   /** The first answer that the look-up has left. */

@@ -7,7 +7,7 @@ import { wordsOf } from "./steps.js";
 
 const IN_A_WORD = /^[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\p{Mark}\d]{2}$/u;
 
-export class Selection {
+export class WordSelection {
   /** Null, or `words` with `start` and `end`. Those are null for words outside the text, as in the headline. */
   current = null;
   /** Whether the browser shows it. Otherwise it must be painted. */

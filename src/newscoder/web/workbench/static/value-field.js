@@ -23,6 +23,10 @@ function plainValue(kind, text) {
 }
 
 export class ValueField {
+  /** Whether the field holds something that is not yet the answer, and whether the coder typed that. */
+  isEdited = false;
+  isWritten = false;
+  #filledFrom = null;
   #question;
   #handlers;
   #offers = [];
@@ -32,7 +36,7 @@ export class ValueField {
   #pending = null; // the look-up that is due, as a function
 
   /** `lookUp(words, start)` gives values with their labels, and `onTake` gets the one that is chosen. */
-  constructor(question, text, labelledBy, handlers) {
+  constructor(question, labelledBy, handlers) {
     this.#question = question;
     this.#handlers = handlers;
     const isText = question.kind === "text";
@@ -40,11 +44,11 @@ export class ValueField {
       id: "value", dir: "auto", autocomplete: "off", spellcheck: "false", enterkeyhint: "done", maxlength: isText ? MAX_TEXT : MAX_WORDS,
       placeholder: KINDS[question.kind].hint, "aria-labelledby": labelledBy, "aria-describedby": "value-help",
       ...(isText ? { rows: 2 } : { role: "combobox", "aria-controls": "offers", "aria-expanded": "false" }),
-      oninput: () => this.#changed(this.text, null),
+      oninput: () => {
+        this.isWritten = true;
+        this.#changed(this.text, null);
+      },
     });
-    this.input.value = text;
-    /** Whether the field holds something that is not yet the answer. */
-    this.isEdited = false;
     this.list = el("ul", { id: "offers", role: "listbox", "aria-labelledby": labelledBy, hidden: "" });
     this.help = el("p", { id: "value-help", class: "help", role: "status" });
     this.element = el("div", { class: "stack tight" }, this.input, this.list, this.help);
@@ -54,15 +58,21 @@ export class ValueField {
     return wellFormed(this.input.value).trim();
   }
 
-  fill({ words, start }) {
-    this.input.value = wellFormed(words.slice(0, this.input.maxLength));
-    this.#changed(this.text, start, true);
+  /** Free text that the coder has written stays, and the selected words are only its passage. */
+  fill(selected) {
+    if (selected === this.#filledFrom) return;
+    const isKept = this.#question.kind === "text" && this.text && (this.isWritten || !this.#filledFrom);
+    if (!isKept) {
+      this.input.value = wellFormed(selected.words.slice(0, this.input.maxLength));
+      [this.#filledFrom, this.isWritten] = [selected, false];
+    }
+    this.#changed(this.text, selected.start, true);
   }
 
   /** Show the answer that stands. */
   reset(text) {
     this.input.value = text;
-    this.isEdited = false;
+    [this.isEdited, this.isWritten, this.#filledFrom] = [false, false, null];
     this.#forget();
     this.#offer([], "");
   }
