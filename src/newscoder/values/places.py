@@ -35,8 +35,8 @@ _NEAR_KILOMETRES = 50
 _NEAR, _REGION, _COUNTRY, _WORLD = 0.35, 0.25, 0.2, 0.2
 _NEAR_MASS = 1 / 5000
 """The share of all mentions that go to the neighbourhood of a typical town."""
-_MOST_NAMESAKES = 60
-_MOST_NAMES = 80
+_MOST_NAMESAKES = 40
+_MOST_NAMES = 40
 _LONGEST_NAME = 5
 _WORD = re.compile(r"[^\W\d](?:[^\W\d]|[.'’](?=[^\W\d]{2})|\.(?=[^\W\d]))*")
 _JOINS = (" ", "-", ". ")
@@ -95,7 +95,7 @@ def suggest_places(words: str, text: str = "", dateline: str = "", outlet: str =
     if not within and (found := re.search(re.escape(words.strip()), text)):
         within = what_follows(text, found.end())
     others = [Mention(text[start:end], 0.5) for start, end in find_places(text)]
-    return resolve_places([Mention(name, 1.0, within.strip()), *others], dateline, outlet)[0]
+    return resolve_places([Mention(name, 1.0, within.strip()), *others], dateline, outlet, wanted=1)[0]
 
 
 def read_place(words: str, text: str = "", dateline: str = "", outlet: str = "") -> Place | None:
@@ -154,33 +154,40 @@ def prominence(words: str) -> tuple[int, float]:
 
 
 def resolve_places(
-    mentions: Sequence[Mention], dateline: str = "", outlet: str = "", habits: Sequence[Habits] = ()
+    mentions: Sequence[Mention],
+    dateline: str = "",
+    outlet: str = "",
+    habits: Sequence[Habits] = (),
+    wanted: int | None = None,
 ) -> list[list[Suggestion]]:
-    """Rank the places of each name in one text. A name means the same place throughout."""
+    """Rank the places of the first `wanted` names in one text. A name means the same place throughout."""
     names: dict[str, Mention] = {}
     for mention in [*mentions, Mention(*_dateline(dateline))]:
         known = names.get(key := name_key(mention.words), mention)
         names[key] = Mention(known.words, max(known.weight, mention.weight), known.within or mention.within)
     options = {key: found for key, mention in names.items() if len((found := _options(mention))[0])}
+    keys = [name_key(mention.words) for mention in mentions[:wanted]]
     telling = sorted(options, key=lambda key: -names[key].weight)[:_MOST_NAMES]
     if not telling:
-        return [[] for _ in mentions]
+        return [[] for _ in keys]
     homes = np.unique(np.concatenate([options[key][0] for key in telling]))
+    lifts = _lift(homes, homes)
     belief = np.log(_home_prior(homes, outlet, habits))
     evidence = {}
     for key in telling:
-        rows, shares = options[key]
-        evidence[key] = np.log(names[key].weight * (shares @ _lift(rows, homes)) + 1 - names[key].weight)
+        (rows, shares), weight = options[key], names[key].weight
+        evidence[key] = np.log(weight * (shares @ lifts[homes.searchsorted(rows)]) + 1 - weight)
         belief = belief + evidence[key]
     ranked = {}
-    for key in {name_key(mention.words) for mention in mentions} & options.keys():
+    for key in options.keys() & keys:
         rows, shares = options[key]
         others = belief - evidence.get(key, 0)
-        chances = shares * (_lift(rows, homes) @ np.exp(others - others.max()))
+        lift = lifts[homes.searchsorted(rows)] if key in evidence else _lift(rows, homes)
+        chances = shares * (lift @ np.exp(others - others.max()))
         chances /= chances.sum()
         best = np.argsort(-chances, kind="stable")[:10]
         ranked[key] = [Suggestion(_place(int(rows[i])), float(chances[i])) for i in best]
-    return [ranked.get(name_key(mention.words), []) for mention in mentions]
+    return [ranked.get(key, []) for key in keys]
 
 
 def habits_of(places_by_text: Iterable[Iterable[int]]) -> Habits:
@@ -293,7 +300,11 @@ def _home_prior(homes: np.ndarray, outlet: str, habits: Sequence[Habits]) -> np.
 
 
 def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    (north, east), (other_north, other_east) = np.radians(a).T[:, :, None], np.radians(b).T[:, None, :]
-    half_chord = np.sin((north - other_north) / 2) ** 2
-    half_chord = half_chord + np.cos(north) * np.cos(other_north) * np.sin((east - other_east) / 2) ** 2
-    return np.asarray(12742 * np.arcsin(np.sqrt(half_chord.clip(0, 1))))
+    """Give the kilometres from each point of `a` to each of `b`."""
+
+    def on_sphere(points: np.ndarray) -> np.ndarray:
+        north, east = np.radians(points.astype(float)).T
+        return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+
+    squares = (0.5 - on_sphere(a) @ on_sphere(b).T / 2).astype(np.float32)
+    return np.asarray(12742 * np.arcsin(np.sqrt(squares.clip(0, 1))))

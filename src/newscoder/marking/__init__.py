@@ -1,0 +1,1 @@
+"""The model for passages, numbers, dates, places and events."""
