@@ -1,10 +1,12 @@
 import codecs
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from support import toy_frame
 
+import newscoder
 from newscoder.coding.shards import Shard
 from newscoder.coding.survey import Survey
 from newscoder.core.settings import adapter
@@ -29,6 +31,35 @@ def test_code_warns_of_foreign_texts_only(cli, coder, tmp_path, unlike):
     said = cli.json("code", coder, tmp_path / "a.csv", "--out", tmp_path / "coded.csv")
     assert any("unlike" in warning for warning in said["warnings"]) == unlike
     assert said["unlike_training"] == read_meta(tmp_path / "coded.csv").unlike_training == unlike
+    assert said["variables"]["protest"]["verdict"] == ("not validated" if unlike else "reliable")
+
+
+def verdicts_for(model, archive):
+    return set(newscoder.code(model, archive).attrs["newscoder"]["verdicts"].values())
+
+
+def test_verdicts_come_back_once_evaluate_has_seen_such_texts(coder, tmp_path):
+    model = shutil.copytree(coder, tmp_path / "model")
+    sample, archive = (
+        frame.assign(text=foreign(frame["text"])) for frame in (toy_frame(60, 4), toy_frame(80, 5))
+    )
+    newscoder.evaluate(model, toy_frame(60, seed=6))
+    assert verdicts_for(model, archive) == {"not validated"}
+    newscoder.evaluate(model, sample)
+    assert verdicts_for(model, archive) == {"unreliable"}
+    assert verdicts_for(model, toy_frame(80, seed=7)) == {"reliable"}
+
+
+def test_an_archive_without_headlines_needs_an_evaluation_without_them():
+    def titled(frame):
+        return frame.assign(title="Our town today")
+
+    model, archive = newscoder.train(titled(toy_frame()), system="fast"), toy_frame(50, seed=3)
+    assert verdicts_for(model, titled(archive)) == {"reliable"}
+    newscoder.evaluate(model, titled(toy_frame(60, seed=4)))
+    assert verdicts_for(model, archive) == {"not validated"}
+    newscoder.evaluate(model, toy_frame(60, seed=4))
+    assert verdicts_for(model, archive) == {"reliable"}
 
 
 @pytest.mark.parametrize("rows", [0, 1, 2, 5, 10])
@@ -45,9 +76,9 @@ def test_a_few_texts_in_another_language_are_enough(profile):
 def test_sample_comes_from_the_whole_archive(profile):
     like = list(toy_frame(SAMPLE, seed=3)["text"])
     parts = [like, *(foreign(toy_frame(SAMPLE, seed=seed)["text"]) for seed in (4, 5, 6))]
-    survey = Survey(profile)
+    survey = Survey()
     assert len(list(survey.watch(Shard(0, [], texts, []) for texts in parts))) == 4
-    assert survey.unlike
+    assert survey.is_unlike(profile)
 
 
 def test_profile_holds_no_word(profile):

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.metrics import f1_score
 from support import toy_frame
 
 import newscoder
+from newscoder.core.scores import Verdict
 from newscoder.model.folder import fingerprint, predictor_of
 from newscoder.training import publish
 
@@ -66,15 +68,41 @@ def test_the_same_seed_gives_the_same_model_and_saving_changes_nothing(fast_mode
     pd.testing.assert_frame_equal(model.report.to_frame(), loaded.report.to_frame())
 
 
-def test_markup_stays_text_and_no_quotes_keeps_texts_out_of_the_folder(tmp_path):
+def test_the_models_folder_quotes_nothing_and_the_examples_lie_beside_it(tmp_path):
+    (book := tmp_path / "book.toml").write_text(
+        '[variables.protest]\nexamples = { 1 = ["Workers went on strike at dawn"] }\n', "utf-8"
+    )
     frame = toy_frame()
     frame.loc[0, ["id", "text", "protest"]] = "=1+1", "<script>alert(1)</script> Workers went on strike", 0
-    trained(frame).save(tmp_path / "quoted")
-    page = (tmp_path / "quoted" / "report.html").read_text("utf-8")
+    trained(frame, codebook=book).save(tmp_path / "model")
+    assert not any(b"went on strike" in file.read_bytes() for file in (tmp_path / "model").iterdir())
+    page = (tmp_path / "model-examples" / "report.html").read_text("utf-8")
     assert "&lt;script&gt;" in page and "<script" not in page
-    assert "'=1+1" in (tmp_path / "quoted" / "suspects.csv").read_text("utf-8")
-    trained(frame, quotes=False).save(tmp_path / "plain")
-    assert not any(b"went on strike" in file.read_bytes() for file in (tmp_path / "plain").iterdir())
+    assert "'=1+1" in (tmp_path / "model-examples" / "suspects.csv").read_text("utf-8")
+    trained(frame, quotes=False).save(tmp_path / "model", force=True)
+    assert not any(b"went on strike" in file.read_bytes() for file in tmp_path.glob("model*/*"))
+
+
+def test_picked_items_teach_but_are_not_scored():
+    """Their codes are a coin's, as hard cases seem to be."""
+    picked = toy_frame(90, seed=2).assign(id=range(500, 590), sample_purpose="training")
+    picked["protest"] = np.where(np.arange(90) < 30, 1 - picked["protest"], picked["protest"])
+    model = trained([toy_frame(150), picked], variables="protest")
+    assert model.report.variables["protest"].scores.n == 150 and model.verdicts == {"protest": "reliable"}
+    assert model.report.training.documents == 240
+    assert "90 training documents had been picked" in model.report.methods
+    assert trained(picked, variables="protest").verdicts == {"protest": "not validated"}
+    with pytest.raises(newscoder.NewscoderError, match="picked"):
+        newscoder.evaluate(trained(toy_frame(), variables="protest"), picked)
+
+
+def test_an_alpha_is_never_rounded_up_to_a_limit():
+    report = trained(toy_frame(), variables="protest").report
+    entry = report.variables["protest"]
+    entry = replace(entry, scores=replace(entry.scores, alpha=0.79996, verdict=Verdict.TENTATIVE))
+    report = replace(report, variables={"protest": entry})
+    assert "0.799" in repr(report) and report.rounded_frame(4)["alpha"][0] == 0.7999
+    assert "0.79996" in publish.reliability_page(report)
 
 
 def test_peoples_poor_agreement_stands_beside_the_models():
@@ -123,7 +151,7 @@ def test_ctrl_c_leaves_the_old_model_whole_and_nothing_else(fast_model, tmp_path
         ("part-1.npz", lambda data: data[:900] + b"12345678" + data[908:], "damaged in .*part-1.npz"),
         ("manifest.json", lambda data: data[:100], "damaged in .*manifest.json"),
         ("manifest.json", lambda data: data.replace(b'"heads"', b'"hats"'), "damaged in .*manifest.json"),
-        ("manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 99'), "format 99.*Upgrade"),
+        ("manifest.json", lambda data: data.replace(b'"format": 3', b'"format": 99'), "format 99.*Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(fast_model, tmp_path, file, change, message):

@@ -35,7 +35,7 @@ def test_a_code_without_examples_is_never_given_and_lowers_no_score(shared, syst
     )
     coded = model.code(case / "archive.csv", probabilities=True).set_index("id")
     assert "health" not in set(coded["topic"]) and coded["topic_p_health"].max() == 0
-    assert system != "fast" or coded["topic"]["n4"] == "labour"
+    assert coded["topic"]["n4"] == "labour"
     assert model.report.variables["topic"].scores.macro_f1 > 0.95
 
 

@@ -15,8 +15,8 @@ from newscoder.core.api import given
 from newscoder.core.context import cores
 from newscoder.core.errors import count, some
 from newscoder.core.options import ReadOptions
+from newscoder.core.recommendations import recommendation_line
 from newscoder.core.scores import Verdict
-from newscoder.core.ways_forward import ways_forward
 from newscoder.core.wording import percent
 from newscoder.llm.options import HintOptions
 
@@ -32,6 +32,10 @@ def code(
     out: Annotated[
         Path, Option(metavar="FILE", help="A .csv, .xlsx, .parquet, .jsonl, .sav, .dta or .predict file.")
     ],
+    marks_out: Annotated[
+        Path | None, Option(metavar="FILE", help="A table for passages, numbers, dates, places and events.")
+    ] = None,
+    *,
     options: CodeOptions,
     hinting: HintOptions,
     reading: ReadOptions,
@@ -40,12 +44,14 @@ def code(
     from newscoder.coding import code as workflow
 
     options = replace(options, workers=options.workers or cores())
-    coded = workflow.code(model, sources, out=out, options=options, hinting=hinting, reading=reading)
+    coded = workflow.code(
+        model, sources, out=out, marks_out=marks_out, options=options, hinting=hinting, reading=reading
+    )
     assert isinstance(coded, workflow.Coded)
     if out.suffix.lower() == ".predict":
         return Outcome(coded.to_dict(), _summary(coded))
     texts = [] if options.with_text else _source_flags(sources, reading)
-    check = ("-n", min(200, coded.meta.rows), "--for", "validation", "--out", "check.xlsx")
+    check = ("-n", min(300, coded.meta.rows), "--for", "validation", "--out", "check.xlsx")
     return Outcome(coded.to_dict(), _summary(coded), command_line("sample", out, *texts, *check))
 
 
@@ -68,12 +74,24 @@ def _summary(coded: "Coded") -> list[RenderableType]:
             f"{asked.model} was asked about {count(asked.usage.texts, 'text')}."
             for asked in meta.language_models
         ),
-        table(("variable", "verdict", "raw share"), rows),
-        "Raw shares hold the model's mistakes. estimate corrects them from a sample that you check.",
     ]
+    if coded.new_documents < coded.documents:
+        summary.append(f"{coded.new_documents:,} of them had to be coded in this run.")
+    if rows:
+        summary.append(table(("variable", "verdict", "raw share"), rows))
+    if coded.marks_out:
+        events = f", in {count(coded.events, 'report')} of an event," if coded.events else ""
+        found = [(name, str(meta.verdicts[name]), f"{number:,}") for name, number in coded.marks.items()]
+        summary += [
+            f"The marks{events} are in {coded.marks_out}.",
+            table(("variable", "verdict", "marks"), found),
+        ]
+    summary.append(
+        "Raw figures hold the model's mistakes. estimate corrects them from a sample that you check."
+    )
     if weak := [name for name, verdict in meta.verdicts.items() if verdict not in USABLE]:
         summary.append(f"Do not take these codes for a human coder's: {some(weak, 12)}.")
-    if ways := [line for name, scores in meta.scores.items() if (line := ways_forward(name, scores))]:
+    if ways := [line for name, scores in meta.scores.items() if (line := recommendation_line(name, scores))]:
         summary += [*ways, "sample --for review picks the doubtful items, and merge puts people's codes in."]
     return summary
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from newscoder.cli.command import Outcome
 from newscoder.cli.flags import CodebookFile, ModelFolder, Sheets, Sources
-from newscoder.cli.reliability import code_command, reliability_summary
+from newscoder.cli.reliability import MarkTables, code_command, reliability_summary
 from newscoder.core.options import StudyOptions
 from newscoder.llm.options import HintOptions
 from newscoder.training.options import EvaluateOptions
@@ -19,6 +19,7 @@ def evaluate(
     *,
     out: Annotated[Path | None, Option(metavar="DIR", help="A folder for the full report.")] = None,
     codes: Sheets = None,
+    marks: MarkTables = None,
     codebook: CodebookFile = None,
     options: EvaluateOptions,
     hinting: HintOptions,
@@ -32,6 +33,7 @@ def evaluate(
         sources,
         out=out,
         codes=codes or None,
+        marks=marks or None,
         codebook=codebook,
         options=options,
         hinting=hinting,

@@ -1,21 +1,19 @@
-"""Finished shards, kept in `FILE.shards` beside the output until that is whole."""
+"""Finished shards, kept in `FILE.shards` beside the output until that is whole, or for its next update."""
 
-import ast
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import xxhash
 
-from newscoder.coding.rows import tally_of
+from newscoder.coding.rows import documents_of, totals_of
 from newscoder.coding.shards import Shard
 from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import remark
 
 FORMAT = 1
-OTHER_OPTIONS = "other options"
 _RECORD = "job.json"
 _PATTERN = "[0-9]" * 7 + "-*-*.arrow"
 
@@ -36,12 +34,13 @@ class Checkpoint:
             before = self._recorded_job()
             if change := next((words for words in job if before.get(words) != job[words]), None):
                 self._drop(list(self.files), change)
+                remark(f"The shards in {self.folder} were of a run with {change}, so all is coded anew.")
         if self.files:
             remark(f"Going on from {count(len(self.files), 'finished shard')} in {self.folder}.")
 
     def length_of(self, number: int) -> int | None:
         """Count the documents of a finished shard."""
-        return tally_of(coded).documents if (coded := self._read(number)) else None
+        return totals_of(coded).documents if (coded := self._read(number)) else None
 
     def find(self, shard: Shard, digest: str) -> bytes | None:
         if (coded := self._read(shard.number)) is None:
@@ -52,6 +51,32 @@ class Checkpoint:
         self.reused += 1
         return coded
 
+    def keep_only(self, archive: Counter[int]) -> Counter[int]:
+        """Keep the shards whose documents are all still in the archive, and give those documents.
+
+        A shard with an abstention goes too, so that its texts are asked about again.
+        """
+        covered, stale, overlaps = Counter[int](), [], False
+        for number in sorted(self.files):
+            if (coded := self._read(number)) is None:
+                continue
+            documents = Counter(documents_of(coded))
+            overlaps |= not documents or any(document in archive for document in documents)
+            is_whole = all(covered[each] + times <= archive[each] for each, times in documents.items())
+            if documents and is_whole and not any(totals_of(coded).abstained.values()):
+                covered.update(documents)
+            else:
+                stale.append(number)
+        if stale and not overlaps:
+            raise NewscoderError(
+                f"The sources have none of the texts in {self.out}, whose codes would be lost. An update "
+                "takes the whole archive, the old texts with the new.",
+                "To replace that file, leave out --update and add --force.",
+            )
+        self._drop(stale, "other input")
+        self.reused = len(self.files)
+        return covered
+
     def add(self, number: int, digest: str, coded: bytes) -> None:
         if not self.files:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -61,10 +86,12 @@ class Checkpoint:
         self.files[number] = path
         self.added += 1
 
-    def first(self, shards: int) -> Iterator[bytes]:
-        """Give the coded shards of an input that had this many."""
+    def cut_to(self, shards: int) -> None:
+        """Drop what lies beyond an input of this many shards."""
         self._drop([number for number in self.files if number >= shards], "a longer input")
-        return (self.files[number].read_bytes() for number in range(shards))
+
+    def shards(self) -> Iterator[bytes]:
+        return (path.read_bytes() for _, path in sorted(self.files.items()))
 
     def remove(self) -> None:
         for path in [*self.folder.glob(_PATTERN), self.folder / _RECORD]:
@@ -83,12 +110,9 @@ class Checkpoint:
 
     def _recorded_job(self) -> Mapping[str, str]:
         try:
-            job = dict(json.loads((self.folder / _RECORD).read_text(encoding="utf-8")))
-            if job.get(OTHER_OPTIONS, "").startswith("Layout("):
-                job[OTHER_OPTIONS] = _layout_key(job[OTHER_OPTIONS])
-        except (OSError, ValueError, SyntaxError):
+            return dict(json.loads((self.folder / _RECORD).read_text(encoding="utf-8")))
+        except (OSError, ValueError):
             return {}
-        return job
 
     def _drop(self, numbers: list[int], change: str) -> None:
         if numbers and not self.force:
@@ -102,8 +126,8 @@ class Checkpoint:
 
 
 @contextmanager
-def checkpointing(out: Path, job: Mapping[str, str], force: bool) -> Iterator[Checkpoint]:
-    """Clear the shards away once the block has written the output."""
+def checkpointing(out: Path, job: Mapping[str, str], force: bool, keep: bool) -> Iterator[Checkpoint]:
+    """Clear the shards away once the block has written the output, unless they are to be kept."""
     try:
         checkpoint = Checkpoint(out, job, force)
         try:
@@ -112,17 +136,10 @@ def checkpointing(out: Path, job: Mapping[str, str], force: bool) -> Iterator[Ch
             if checkpoint.added:
                 remark(f"The work so far is kept in {checkpoint.folder}. The same command goes on from it.")
             raise
-        checkpoint.remove()
+        if not keep:
+            checkpoint.remove()
     except OSError as error:
         raise NewscoderError(
             f"Cannot keep the work on {out}: {error.strerror or error}. "
             "Check that the disk has room, and run the same command to go on."
         ) from error
-
-
-def _layout_key(first_release: str) -> str:
-    """The first release noted the layout as Python prints it."""
-    call: Any = ast.parse(first_release, mode="eval").body
-    variables, *others = call.keywords
-    names = [variable.keywords[0].value.value for variable in variables.value.elts]
-    return json.dumps({"variables": names, **{other.arg: other.value.value for other in others}})

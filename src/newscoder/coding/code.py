@@ -28,6 +28,7 @@ def code(
     source: Sources,
     *,
     out: str | os.PathLike[str] | None = None,
+    marks_out: str | os.PathLike[str] | None = None,
     options: CodeOptions,
     hinting: HintOptions,
     reading: ReadOptions,
@@ -39,6 +40,8 @@ def code(
         source: A file, folder, glob or DataFrame, or a list of them. For strings, use `Model.predict`.
         out: A table to write. You then get a summary in place of the DataFrame, memory does not grow
             with the archive, and the same call goes on from an interrupted one.
+        marks_out: A table for the passages, numbers, dates, places and events. For a DataFrame of them,
+            use `Model.mark`.
 
     Example:
         >>> coded = newscoder.code("model", "archive.csv", where="date>=2020", evidence=True)
@@ -46,7 +49,11 @@ def code(
     predictor, context = predictor_of(model), Context(device=options.device)
     if options.device != "auto" and not options.scheduler:
         chosen_device(context)  # a device that does not exist is refused, even if this model needs none
-    layout = Layout.of(predictor, options)
+    layout = Layout.of(predictor, options, with_marks=marks_out is not None)
+    if options.update and (out is None or hinting.hints is not None):
+        raise NewscoderError(
+            "An update needs a file to write, and takes no table of hints.", "Leave out --update."
+        )
     if hinting.hints is not None and options.unit != "document":
         raise NewscoderError(
             f"Hints are joined by id, and a {options.unit} has none yet.",
@@ -54,6 +61,7 @@ def code(
         )
     known_as = fingerprint(predictor)  # whatever this run makes of its gate
     with SecondCoder(hinting, predictor.variables, reading.id_column) as second:
+        predictor = predictor if layout.marked else replace(predictor, marker=None)
         predictor = replace(second.applied_to(predictor), saved_fingerprint=known_as)
         context = second.context(context, prompts_of(predictor))
         if context.asker and options.scheduler:
@@ -61,6 +69,6 @@ def code(
                 "A language model is asked from this machine only.", "Leave out --scheduler."
             )
         pipeline = Pipeline(predictor, layout, context, options.workers, options.scheduler)
-        path = None if out is None else Path(out).expanduser()
-        job = Job(pipeline, second, source, options.where, reading, path)
-        return job.to_frame() if path is None else job.to_file(path, options.force)
+        path, marks_path = (None if each is None else Path(each).expanduser() for each in (out, marks_out))
+        job = Job(pipeline, second, source, options, reading, path, marks_path)
+        return job.to_frame() if path is None else job.to_file(path)

@@ -9,7 +9,8 @@ from typing import Self
 from newscoder.coding.options import CodeOptions
 from newscoder.core.coded import Unit
 from newscoder.core.columns import CONFIDENCE, EVIDENCE, HUMAN, SOURCE, probability_column
-from newscoder.core.errors import NewscoderError
+from newscoder.core.errors import NewscoderError, some
+from newscoder.core.run import remark
 from newscoder.core.sheet import chosen
 from newscoder.core.variable import Variable
 from newscoder.model.predictor import Predictor
@@ -22,17 +23,33 @@ class Layout:
     evidence: bool
     probabilities: bool
     with_text: bool
+    marked: tuple[Variable, ...] = ()
+    """The variables of the table of marks."""
 
     @classmethod
-    def of(cls, model: Predictor, options: CodeOptions) -> Self:
-        names = [variable.name for variable in model.variables]
+    def of(cls, model: Predictor, options: CodeOptions, with_marks: bool) -> Self:
+        names = [variable.name for variable in (*model.variables, *model.marked_variables)]
         wanted = chosen(options.variables, names, "The model") or names
+        marked = tuple(variable for variable in model.marked_variables if variable.name in wanted)
+        if with_marks and not marked:
+            raise NewscoderError(
+                "None of these variables is a passage, number, date, place or event, so there are no marks.",
+                "Leave out --marks-out, or train with --marks.",
+            )
+        if with_marks and options.unit != "document":
+            raise NewscoderError("Marks are found in whole documents.", "Leave out --unit or --marks-out.")
+        if marked and not with_marks:
+            cause = f"The answers for {some(variable.name for variable in marked)} go to a table of marks."
+            if options.variables or not model.variables:
+                raise NewscoderError(cause, "Name it with --marks-out FILE.")
+            remark(f"{cause} Without --marks-out FILE they are left out.")
         return cls(
             variables=tuple(variable for variable in model.variables if variable.name in wanted),
             unit=options.unit,
             evidence=options.evidence,
             probabilities=options.probabilities,
             with_text=options.with_text,
+            marked=marked if with_marks else (),
         )
 
     def __post_init__(self) -> None:
@@ -46,7 +63,10 @@ class Layout:
     @property
     def key(self) -> str:
         """Tell it from any other layout of the same model."""
-        return json.dumps({**vars(self), "variables": [variable.name for variable in self.variables]})
+        key = {**vars(self), "variables": [variable.name for variable in self.variables]}
+        if marked := key.pop("marked"):
+            key["marked"] = [variable.name for variable in marked]
+        return json.dumps(key)
 
     @property
     def leading(self) -> list[str]:
@@ -55,11 +75,13 @@ class Layout:
 
     @property
     def trailing(self) -> list[str]:
-        names = ["text"] * self.with_text
+        names = ["text"] if self.with_text else []
         for variable in self.variables:
             names += [variable.name, variable.name + CONFIDENCE]
-            names += [probability_column(variable.name, code) for code in variable.codes] * self.probabilities
-            names += [variable.name + EVIDENCE] * self.evidence
+            if self.probabilities:
+                names += [probability_column(variable.name, code) for code in variable.codes]
+            if self.evidence:
+                names.append(variable.name + EVIDENCE)
         return names
 
     def metadata_names(self, columns: Sequence[str], known: Collection[str]) -> dict[str, str]:

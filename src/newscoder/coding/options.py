@@ -23,5 +23,8 @@ class CodeOptions:
         None, "How many cores to use. The command takes all, and Python one.", "N", kind=int, minimum=1
     )
     scheduler: str | None = option(None, "Let this Dask cluster do the work.", "ADDRESS")
+    update: bool = option(
+        False, "Keep the coded shards beside the output, and code only texts that they lack."
+    )
     device: str = device_option()
     force: bool = force_option()

@@ -11,6 +11,7 @@ from newscoder.coding.executor import Executor, ThisProcess
 from newscoder.coding.layout import Layout
 from newscoder.coding.shards import Shard
 from newscoder.core.context import Context
+from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError, require_extra
 from newscoder.model.predictor import Predictor
 
@@ -63,6 +64,8 @@ class Pipeline:
         # Any pretrained model is fetched here, once and announced, and not by every worker.
         alone = replace(self.context, threads=1)
         self.model.predict(["A first text."], alone, evidence=True)
+        if self.layout.marked:
+            self.model.mark([Document("", "A first text from Rome.")], alone)
         return local_workers(workers, self.model, self.layout, alone)
 
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from newscoder.coding.tally import Tally
+from newscoder.coding.totals import Totals
 from newscoder.core.coded import CodedMeta
-from newscoder.core.scores import WaysForward
+from newscoder.core.scores import Recommendations
 from newscoder.core.settings import adapter
 from newscoder.dataset.selection import Exclusion
 
@@ -22,24 +22,38 @@ class Coded:
     empty: int
     counts: Mapping[str, Mapping[str, int]]
     """By variable, the rows that got each code."""
-    shards: int
-    resumed_shards: int
+    shards: int = 0
+    resumed_shards: int = 0
     abstained: Mapping[str, int] = field(default_factory=dict)
     """By variable, the rows for which the model had no answer."""
     exclusions: Sequence[Exclusion] = ()
     """How many documents each condition of `where` left out."""
+    marks_out: Path | None = None
+    marks: Mapping[str, int] = field(default_factory=dict)
+    """By variable, the rows in `marks_out`."""
+    events: int = 0
+    new_documents: int = 0
+    """Those that an update had to code. In any other run, all."""
+    new_unlike_training: bool = False
 
     @classmethod
-    def of(
-        cls, out: Path, meta: CodedMeta, tally: Tally, shards: int, resumed: int, exclusions: list[Exclusion]
-    ) -> Self:
-        counts = {v.name: dict(zip(v.codes, tally.codes[v.name], strict=True)) for v in meta.variables}
+    def of(cls, out: Path, meta: CodedMeta, totals: Totals, exclusions: list[Exclusion]) -> Self:
+        counts = {v.name: dict(zip(v.codes, totals.codes[v.name], strict=True)) for v in meta.variables}
         return cls(
-            out, meta, tally.documents, tally.empty, counts, shards, resumed, tally.abstained, exclusions
+            out,
+            meta,
+            totals.documents,
+            totals.empty,
+            counts,
+            abstained=totals.abstained,
+            exclusions=exclusions,
+            marks={v.name: totals.marks.get(v.name, 0) for v in meta.marked_variables},
+            events=totals.events,
         )
 
     def sidecar(self) -> dict[str, Any]:
-        counted = {name: getattr(self, name) for name in ("documents", "empty", "counts", "abstained")}
+        names = ("documents", "empty", "counts", "abstained", "marks", "events")
+        counted = {name: getattr(self, name) for name in (*names, "new_documents", "new_unlike_training")}
         meta: dict[str, Any] = adapter(CodedMeta).dump_python(self.meta, mode="json")
         return meta | counted | {"exclusions": list(map(asdict, self.exclusions))}
 
@@ -51,6 +65,14 @@ class Coded:
             "empty": self.empty,
             "in_training": len(self.meta.trained_ids),
             "unlike_training": self.meta.unlike_training,
+            "new_documents": self.new_documents,
+            "new_unlike_training": self.new_unlike_training,
+            "marks_out": self.marks_out and str(self.marks_out),
+            "events": self.events,
+            "marks": {
+                name: {"verdict": str(self.meta.verdicts[name]), "marks": number}
+                for name, number in self.marks.items()
+            },
             "shards": self.shards,
             "resumed_shards": self.resumed_shards,
             "exclusions": list(map(asdict, self.exclusions)),
@@ -60,7 +82,7 @@ class Coded:
                     "verdict": str(self.meta.verdicts[name]),
                     "counts": dict(counts),
                     "abstained": self.abstained.get(name, 0),
-                    "ways_forward": adapter(WaysForward | None).dump_python(
+                    "ways_forward": adapter(Recommendations | None).dump_python(
                         self.meta.scores[name].ways_forward, mode="json"
                     ),
                 }

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import compress
 
@@ -11,13 +11,15 @@ import pyarrow as pa
 
 from newscoder.coding.layout import Layout
 from newscoder.coding.shards import Shard
-from newscoder.coding.tally import EXAMPLES, Tally
+from newscoder.coding.totals import EXAMPLES, Totals
 from newscoder.core.columns import CONFIDENCE, EVIDENCE, probability_column
 from newscoder.core.context import Context
 from newscoder.core.document import text_hash
 from newscoder.core.prediction import Prediction
 from newscoder.core.settings import adapter
 from newscoder.core.variable import NOT_CODED, Variable
+from newscoder.marking.marks import events_of
+from newscoder.marking.table import marks_table
 from newscoder.model.predictor import Predictor
 from newscoder.text.cleaning import clean
 from newscoder.text.text import Text
@@ -30,7 +32,7 @@ METADATA = "\x1f"
 
 
 def code_shard(model: Predictor, layout: Layout, shard: Shard, context: Context) -> bytes:
-    """Code a shard, and give its rows and their tally as an Arrow file."""
+    """Code a shard, and give its rows and their totals as an Arrow file."""
     places = np.array(list(_places(shard, layout, model)))
     owners = places[:, 0]
     texts = [shard.texts[owner][start:end] for owner, _, start, end in places.tolist()]
@@ -48,7 +50,7 @@ def code_shard(model: Predictor, layout: Layout, shard: Shard, context: Context)
     if layout.with_text:
         columns["text"] = _strings(texts)
     empty = [shard.ids[owner] for owner in owners[~filled]]
-    tally = Tally(
+    totals = Totals(
         documents=len(shard.ids),
         rows=len(texts),
         empty=len(empty),
@@ -57,22 +59,46 @@ def code_shard(model: Predictor, layout: Layout, shard: Shard, context: Context)
         cleaned_away=_cleaned_away(model, read),
         trained_ids=_trained_ids(model, shard, owners, texts),
         metadata=names,
-        usage=context.asker.take_usage() if context.asker else {},
     )
     for variable in layout.variables:
         prediction = predictions[variable.name]
         given = prediction.codes[prediction.answered]
-        tally.codes[variable.name] = np.bincount(given, minlength=len(variable.codes)).tolist()
-        tally.abstained[variable.name] = int((~answers[variable.name].answered).sum())
+        totals.codes[variable.name] = np.bincount(given, minlength=len(variable.codes)).tolist()
+        totals.abstained[variable.name] = int((~answers[variable.name].answered).sum())
         if trace := prediction.trace:
-            tally.asked[variable.name] = int(trace.asked.sum())
-            tally.unhinted[variable.name] = int((trace.hints[trace.asked] == NOT_CODED).sum())
+            totals.asked[variable.name] = int(trace.asked.sum())
+            totals.unhinted[variable.name] = int((trace.hints[trace.asked] == NOT_CODED).sum())
         has_code = filled.copy()
         has_code[filled] = prediction.answered
         among_read = pa.array(filled.cumsum() - 1, mask=~has_code)
         for name, column in _columns(variable, prediction, read, layout).items():
             columns[name] = column.take(among_read)
-    return _packed(pa.table(columns, metadata={"tally": json.dumps(asdict(tally))}))
+    attached = {"documents": np.array(shard.document_digests(), dtype="<u8").tobytes()}
+    if layout.marked:
+        attached["marks"] = _packed(_marks(model, layout, shard, filled, predictions, context, totals))
+    totals.usage = context.asker.take_usage() if context.asker else {}
+    return _packed(pa.table(columns, metadata={"tally": json.dumps(asdict(totals)), **attached}))
+
+
+def _marks(
+    model: Predictor,
+    layout: Layout,
+    shard: Shard,
+    filled: np.ndarray,
+    predictions: Mapping[str, Prediction],
+    context: Context,
+    totals: Totals,
+) -> pa.Table:
+    """Give the shard's table of marks, and count them in `totals`."""
+    documents, names = list(compress(shard.documents, filled)), {variable.name for variable in layout.marked}
+    found = [
+        marks and [mark for mark in marks if mark.variable in names]
+        for marks in model.mark(documents, context, predictions)
+    ]
+    totals.marks = dict(Counter(mark.variable for marks in found for mark in marks or ()))
+    totals.events = sum(len(events_of(marks or ())) for marks in found)
+    totals.abstained |= dict.fromkeys(sorted(names), found.count(None))
+    return marks_table([document.id for document in documents], found, layout.marked)
 
 
 def texts_read(model: Predictor, layout: Layout, shard: Shard) -> list[str]:
@@ -82,9 +108,21 @@ def texts_read(model: Predictor, layout: Layout, shard: Shard) -> list[str]:
     return [shard.texts[owner][start:end] for owner, _, start, end in _places(shard, layout, model)]
 
 
-def tally_of(coded: bytes) -> Tally:
-    tally: Tally = adapter(Tally).validate_json(pa.ipc.open_file(coded).schema.metadata[b"tally"])
-    return tally
+def totals_of(coded: bytes) -> Totals:
+    totals: Totals = adapter(Totals).validate_json(pa.ipc.open_file(coded).schema.metadata[b"tally"])
+    return totals
+
+
+def documents_of(coded: bytes) -> list[int]:
+    """Give the digests of a shard's documents. Earlier releases noted none."""
+    digests: list[int] = np.frombuffer(
+        pa.ipc.open_file(coded).schema.metadata.get(b"documents", b""), "<u8"
+    ).tolist()
+    return digests
+
+
+def marks_of(coded: bytes) -> pa.Table:
+    return table_of(pa.ipc.open_file(coded).schema.metadata[b"marks"])
 
 
 def table_of(coded: bytes) -> pa.Table:
@@ -93,7 +131,7 @@ def table_of(coded: bytes) -> pa.Table:
 
 def _places(shard: Shard, layout: Layout, model: Predictor) -> Iterator[tuple[int, int, int, int]]:
     """Give each row's document, its number within that, and its start and end."""
-    language = model.parts[0].recipe.cleaning.language
+    language = model.parts[0].recipe.cleaning.language if model.parts else "en"
     for owner, text in enumerate(shard.texts):
         for number, span in enumerate(unit_spans(text, layout.unit, language), start=1):
             yield owner, number, *span

@@ -15,6 +15,7 @@ from newscoder.dataset.hints import HintTable
 from newscoder.llm.options import HintOptions
 from newscoder.llm.prompt import build_prompt, prompt_digest, prompt_key
 from newscoder.llm.session import FILTER_ADVICE, Session
+from newscoder.marking.extractor import Extractor
 from newscoder.model.predictor import Predictor
 from newscoder.systems.part import Part
 
@@ -59,7 +60,10 @@ class SecondCoder(ExitStack):
                 "This model was trained without hints, so it does not know what to make of any.",
                 "Train with --hints or --llm first.",
             )
-        return replace(model, parts=list(map(self._applied, model.parts)))
+        marker = model.marker
+        if options.llm and isinstance(marker, Extractor):
+            marker = replace(marker, prompt=replace(marker.prompt, model=options.llm))
+        return replace(model, parts=list(map(self._applied, model.parts)), marker=marker)
 
     def coder_of(self, part: Part, usage: Mapping[str, Usage]) -> Coder:
         if prompt := part.recipe.prompt:
@@ -101,6 +105,8 @@ def prompts_of(model: Predictor) -> dict[Prompt, float]:
     for part in model.parts:
         if (prompt := part.recipe.prompt) and part.share_asked:
             shares[prompt] = max(part.share_asked, shares.get(prompt, 0))
+    if isinstance(model.marker, Extractor):
+        shares[model.marker.prompt] = 1
     return shares
 
 

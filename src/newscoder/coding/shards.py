@@ -30,6 +30,9 @@ class Shard:
     def documents(self) -> Iterator[Document]:
         return map(Document, self.ids, self.texts, self.metadata)
 
+    def document_digests(self) -> list[int]:
+        return list(map(document_digest, self.documents))
+
     def digest(self) -> str:
         """Identify the content, whichever file it came from."""
         metadata = ["\x1f".join([*row, *row.values()]) for row in self.metadata]
@@ -41,10 +44,17 @@ class Shard:
         return content.hexdigest()
 
 
+def document_digest(document: Document) -> int:
+    """Identify a document by its id, its text and the metadata that it has."""
+    cells = sorted(f"{name}\x1f{cell}" for name, cell in document.meta.items() if cell)
+    return xxhash.xxh3_64_intdigest("\0".join([document.id, document.text, *cells]).encode(errors="replace"))
+
+
 def cut(
     batches: Iterable[list[Document]],
     pace: float,
     length_of: Callable[[int], int | None] = lambda number: None,
+    first: int = 0,
 ) -> Iterator[Shard]:
     """Cut for a model that codes `pace` characters a second.
 
@@ -52,7 +62,7 @@ def cut(
     `length_of` knows the shards of an unfinished run, which another version may have cut at another pace.
     """
     room = min(CHARACTERS, SECONDS * pace)
-    shard, size, length = Shard(0, [], [], []), 0, length_of(0)
+    shard, size, length = Shard(first, [], [], []), 0, length_of(first)
     for batch in batches:
         for document in batch:
             shard.ids.append(document.id)

@@ -15,7 +15,7 @@ def is_submission(path: Path) -> bool:
 
 
 def check_submission(layout: Layout) -> None:
-    if len(layout.variables) > 1:
+    if len(layout.variables) != 1:
         names = some(variable.name for variable in layout.variables)
         raise NewscoderError("A .predict file holds one variable.", f"Choose with -v from: {names}.")
     if (variable := layout.variables[0]).positive is None:

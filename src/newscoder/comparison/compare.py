@@ -30,20 +30,22 @@ from newscoder.core.options import StudyOptions
 from newscoder.core.recipe import Cleaning, Recipe
 from newscoder.core.run import remark, warn
 from newscoder.core.scores import Scores, Verdict
+from newscoder.core.training_set import CodedSentences
+from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.load_study import CodebookLike, as_study
 from newscoder.dataset.study import Study
 from newscoder.dataset.training_set import coded_by_people, learnable
-from newscoder.files.output import check_output, replacing_folder
+from newscoder.files.output import replacing_folder
 from newscoder.files.sources import Sources
 from newscoder.files.tables import write_table
 from newscoder.llm.options import HintOptions
-from newscoder.model.folder import MANIFEST
 from newscoder.pages.paper import write_latex, write_word
 from newscoder.training.assessment import build_report
+from newscoder.training.cautions import picked_rows
 from newscoder.training.experiment import read_experiment
 from newscoder.training.fitting import build_model
 from newscoder.training.hints import coders_notes, study_hints, with_second_coder
-from newscoder.training.model import Model, settle_in, write_model
+from newscoder.training.model import Model, check_model_output, settle_in, write_model
 from newscoder.training.preflight import coded_sentences, in_study_language, study_warnings
 from newscoder.training.report import VariableReport
 
@@ -116,7 +118,7 @@ def compare(
     """
     recipes = _recipes(options)
     if out is not None:
-        check_output(Path(out), options.force, MANIFEST)
+        check_model_output(Path(out), options.force)
     reads_others = isinstance(study, Study) and not (options.validation is None and options.test is None)
     whole, of_machines = coded_by_people(
         as_study(study, None, None, StudyOptions())
@@ -145,16 +147,23 @@ def compare(
             *doubts,
             *plan.warnings,
         ]
+        if picked := int(picked_rows(plan.pool.take(plan.test)).sum()):
+            notes.append(
+                f"{count(picked, 'test document')} had been picked as doubtful. They count in the comparison "
+                "of the systems, but not in the verdicts, which are to describe the archive."
+            )
         for note in notes:
             warn(note)
         winners = hold_tournament(entrants, cells)
         standings = Standings(judge(entrants, winners.entrants, cells), plan.design, notes + winners.failures)
-        model = _model(whole, cells, winners, standings, second, options.quotes)
+        model = _model(whole, cells, winners, standings, second, sentences, options.quotes)
     comparison = Comparison(model, standings)
     if out is not None:
-        with replacing_folder(Path(out)) as folder:
-            _write(comparison, folder, options.quotes)
-        settle_in(model, Path(out))
+        with replacing_folder(Path(out), model._record) as folder:
+            _write(comparison, folder)
+        settle_in(
+            model, Path(out), {"comparison.html": comparison_page(standings, True)} if options.quotes else {}
+        )
         if winners.failures:
             remark(f"{work} keeps the finished fits, so a rerun does only those that failed.")
         else:
@@ -214,6 +223,7 @@ def _model(
     winners: Winners,
     standings: Standings,
     second: SecondCoder,
+    sentences: CodedSentences | None,
     quotes: bool,
 ) -> Model:
     """Score the winners on the first test. Texts that helped to choose count as trained on."""
@@ -229,6 +239,9 @@ def _model(
         f"The classifier was fitted on {len(plan.final.train):,} documents, "
         f"and chosen from {count(entrants, 'candidate')} by macro-F1 on {chosen_on}"
     )
+    if (picked := picked_rows(tested)).any():
+        tested = replace(tested, targets=np.where(picked[:, None], NOT_CODED, tested.targets))
+        method += f". The {picked.sum():,} test documents that had been picked as doubtful were not scored"
     report = build_report(
         replace(tested, summary=whole.summary),
         winners.parts,
@@ -248,13 +261,13 @@ def _model(
     }
     report = replace(report, variables={**report.variables, **skipped})
     seen = np.union1d(plan.final.train, plan.validation)
-    return build_model(plan.pool.take(seen), plan.groups[seen], winners.parts, report)
+    return build_model(plan.pool.take(seen), plan.groups[seen], winners.parts, report, sentences=sentences)
 
 
-def _write(comparison: Comparison, folder: Path, quotes: bool) -> None:
+def _write(comparison: Comparison, folder: Path) -> None:
     write_model(comparison.model, folder)
     write_table(folder / "results.csv", [comparison.to_frame()])
-    (folder / "comparison.html").write_text(comparison_page(comparison.standings, quotes), encoding="utf-8")
+    (folder / "comparison.html").write_text(comparison_page(comparison.standings, False), encoding="utf-8")
     tables = all_tables(comparison.standings)
     data = {**comparison.to_dict(), "tables": list(map(asdict, tables))}
     (folder / "comparison.json").write_text(json.dumps(data, indent=1), encoding="utf-8")

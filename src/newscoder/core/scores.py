@@ -46,7 +46,7 @@ class CodeScores:
 
 
 @dataclass(frozen=True)
-class WaysForward:
+class Recommendations:
     """What it would take to lift a variable to `RELIABLE_ALPHA`. These are forecasts, and no verdicts."""
 
     review_share: float | None
@@ -60,6 +60,26 @@ class WaysForward:
     """With twice the coded items. None if there is no learning curve, or it is too noisy."""
     merge_codes: tuple[str, str] | None = None
     alpha_when_merged: float | None = None
+
+
+@dataclass(frozen=True)
+class MarkScores:
+    """A model's marks against people's, which agree as two coders' would. None means "not defined"."""
+
+    by_people: int
+    by_model: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    exact_f1: float | None = None
+    """Of passages with the very same start and end."""
+    characters_f1: float | None = None
+    wordings_f1: float | None = None
+    """Of each text's or event's different wordings, wherever they stand."""
+    right_values: float | None = None
+    """Among the exact passages, the share whose value agrees."""
+    events_f1: float | None = None
+    """For a variable of events: F1 over all their fields, after pairing the events."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +103,10 @@ class Scores:
     people_alpha: float | None = None
     """The people's agreement with each other, where some items were coded twice."""
     people_alpha_ci: Interval | None = None
-    ways_forward: WaysForward | None = None
+    ways_forward: Recommendations | None = None
     second_coder: HintScores | None = None
+    marks: MarkScores | None = None
+    """In place of macro-F1, for a variable that is no per-item category."""
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,6 @@
-"""The ways forward for a weak variable, in words. Reports, `code` and the workbench all show these."""
+"""The former name of `recommendations`, until its importers have moved."""
 
-from newscoder.core.scores import RELIABLE_ALPHA, Scores, WaysForward
-from newscoder.core.wording import figure
+from newscoder.core.recommendations import NEARLY_ALL
+from newscoder.core.recommendations import recommended_steps as steps_forward
 
-NEARLY_ALL = 0.95
-"""From this share, a review is hand coding of the archive."""
-
-
-def ways_forward(name: str, scores: Scores) -> str:
-    """Say in one line what would make a variable reliable, or give "" if there is nothing to say."""
-    steps = steps_forward(scores)
-    return f"{name} has an alpha under {RELIABLE_ALPHA:.2f}. {' '.join(steps)}" if steps else ""
-
-
-def steps_forward(scores: Scores) -> list[str]:
-    """Give a sentence for each way, with its price."""
-    if (ways := scores.ways_forward) is None:
-        return []
-    return list(filter(None, [_review(ways, scores.people_alpha), _more_items(ways), _merge(ways)]))
-
-
-def _review(ways: WaysForward, people_alpha: float | None) -> str:
-    if ways.review_share is None:
-        return (
-            f"First raise the people's own alpha of {figure(people_alpha)}, by a sharper codebook or more "
-            "practice: a review is no better than its reviewer."
-        )
-    if ways.review_share >= NEARLY_ALL:
-        return "A review would have to read nearly the whole archive."
-    return f"Review the most doubtful {max(ways.review_share, 0.01):.0%} or so of the archive."
-
-
-def _more_items(ways: WaysForward) -> str:
-    if ways.more_items:
-        return f"Or code roughly {ways.more_items:,} more items for training."
-    if ways.alpha_when_doubled is None:
-        return ""
-    return f"More training alone falls short: twice the items would give about {ways.alpha_when_doubled:.2f}."
-
-
-def _merge(ways: WaysForward) -> str:
-    if not ways.merge_codes:
-        return ""
-    first, second = ways.merge_codes
-    return f'Merging the codes "{first}" and "{second}" would give {figure(ways.alpha_when_merged)}.'
+__all__ = ["NEARLY_ALL", "steps_forward"]

@@ -12,14 +12,25 @@ import xxhash
 from newscoder.core.errors import NewscoderError
 from newscoder.core.scores import Scores
 from newscoder.core.settings import adapter
-from newscoder.model.parts import SavedPart, damaged, describe_part, restore_part, write_arrays
+from newscoder.model.parts import (
+    SavedMarker,
+    SavedPart,
+    damaged,
+    describe_marker,
+    describe_part,
+    restore_marker,
+    restore_part,
+    write_arrays,
+    write_marker,
+)
 from newscoder.model.predictor import Predictor
-from newscoder.model.validation import read_validation
+from newscoder.model.validation import read_evaluations, read_validation
 from newscoder.text.profile import Profile
 from newscoder.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
+_MARKER = "marker.npz"
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,8 @@ class _Manifest:
     fingerprint: str
     reads_headlines: bool
     trained_on_headlines: bool
+    marker: SavedMarker | None = None
+    sentence_hashes: Sequence[str] = ()
 
 
 class HasPredictor(Protocol):
@@ -62,6 +75,8 @@ def write_predictor(predictor: Predictor, folder: Path) -> None:
         fingerprint(predictor),
         predictor.reads_headlines,
         predictor.trained_on_headlines,
+        write_marker(predictor.marker, folder / _MARKER) if predictor.marker else None,
+        predictor.sentence_hashes,
     )
     (folder / MANIFEST).write_bytes(adapter(_Manifest).dump_json(manifest, indent=1))
 
@@ -70,9 +85,11 @@ def read_predictor(folder: Path) -> Predictor:
     manifest = _read_manifest(folder)
     try:
         parts = [restore_part(saved, _arrays_file(folder, n)) for n, saved in enumerate(manifest.parts)]
+        marker = restore_marker(manifest.marker, folder / _MARKER) if manifest.marker else None
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(folder / MANIFEST, "a part's description is incomplete") from error
-    if {variable.name for part in parts for variable in part.variables} - set(manifest.variables):
+    learned = [*parts, marker] if marker else parts
+    if {variable.name for each in learned for variable in each.variables} - set(manifest.variables):
         raise damaged(folder / MANIFEST, "its variables and its parts differ")
     scores = {**manifest.variables, **read_validation(folder, manifest.fingerprint)}
     return Predictor(
@@ -83,6 +100,9 @@ def read_predictor(folder: Path) -> Predictor:
         manifest.reads_headlines,
         manifest.trained_on_headlines,
         manifest.fingerprint,
+        marker,
+        read_evaluations(folder, manifest.fingerprint),
+        manifest.sentence_hashes,
     )
 
 
@@ -91,7 +111,10 @@ def fingerprint(predictor: Predictor) -> str:
     if predictor.saved_fingerprint:
         return predictor.saved_fingerprint
     saved = [describe_part(part, part.fitted.state()) for part in predictor.parts]
-    return xxhash.xxh3_128_hexdigest(adapter(list[SavedPart]).dump_json(saved))
+    content = adapter(list[SavedPart]).dump_json(saved)
+    if predictor.marker:
+        content += adapter(SavedMarker).dump_json(describe_marker(predictor.marker))
+    return xxhash.xxh3_128_hexdigest(content)
 
 
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """One part of a model as plain data: a description for JSON, and a file of arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from newscoder.core.recipe import Recipe
 from newscoder.core.settings import adapter
 from newscoder.core.training_set import TrainingLog
 from newscoder.core.variable import Variable
+from newscoder.marking.extractor import Extractor
+from newscoder.marking.marker import Marker
 from newscoder.systems import make_system
 from newscoder.systems.base import State
 from newscoder.systems.hinting import Hinting
@@ -31,10 +33,39 @@ class SavedPart:
     hinting: Hinting | None = None
 
 
+@dataclass(frozen=True)
+class SavedMarker:
+    asks: bool
+    """It is a language model."""
+    facts: Mapping[str, Any]
+    arrays: Sequence[str]
+    checksum: str
+
+
+def without_examples(variables: Sequence[Variable]) -> list[Variable]:
+    """A codebook's examples are often passages of licensed articles."""
+    return [replace(variable, examples={}) for variable in variables]
+
+
+def describe_marker(marker: Marker | Extractor) -> SavedMarker:
+    state = marker.state()
+    return SavedMarker(isinstance(marker, Extractor), state.facts, list(state.arrays), _checksum(state))
+
+
+def write_marker(marker: Marker | Extractor, file: Path) -> SavedMarker:
+    np.savez(file, *marker.state().arrays.values())
+    return describe_marker(marker)
+
+
+def restore_marker(saved: SavedMarker, file: Path) -> Marker | Extractor:
+    state = _read_state(saved, file)
+    return adapter(Extractor).validate_python(state.facts) if saved.asks else Marker.restore(state)
+
+
 def describe_part(part: Part, state: State) -> SavedPart:
     return SavedPart(
         part.recipe,
-        part.learned,
+        without_examples(part.learned),
         part.unused,
         state.facts,
         list(state.arrays),
@@ -51,7 +82,11 @@ def write_arrays(part: Part, file: Path) -> SavedPart:
 
 
 def restore_part(saved: SavedPart, file: Path, logs: Mapping[str, TrainingLog] | None = None) -> Part:
-    system = make_system(saved.recipe)
+    fitted = make_system(saved.recipe).restore(saved.learned, _read_state(saved, file))
+    return Part(saved.recipe, saved.learned, fitted, logs or {}, saved.unused, saved.untaught, saved.hinting)
+
+
+def _read_state(saved: SavedPart | SavedMarker, file: Path) -> State:
     try:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
             state = State(saved.facts, {name: arrays[f"arr_{n}"] for n, name in enumerate(saved.arrays)})
@@ -59,8 +94,7 @@ def restore_part(saved: SavedPart, file: Path, logs: Mapping[str, TrainingLog] |
         raise damaged(file, "it cannot be read" if file.exists() else "it is missing") from error
     if _checksum(state) != saved.checksum:
         raise damaged(file, "its checksum does not match")
-    fitted = system.restore(saved.learned, state)
-    return Part(saved.recipe, saved.learned, fitted, logs or {}, saved.unused, saved.untaught, saved.hinting)
+    return state
 
 
 _Alone = tuple[SavedPart, Mapping[str, TrainingLog]]

@@ -19,8 +19,8 @@ from newscoder.dataset.study import Study
 from newscoder.dataset.training_set import has_headlines
 from newscoder.stats.agreement import coder_agreement
 from newscoder.stats.metrics import score
+from newscoder.stats.recommendations import Growth, recommend
 from newscoder.stats.suspects import suspects
-from newscoder.stats.ways_forward import Growth, find_ways_forward
 from newscoder.systems.part import Part
 from newscoder.text.language import text_languages
 from newscoder.text.text import Text
@@ -28,7 +28,7 @@ from newscoder.training.cautions import notes_on
 from newscoder.training.hint_scores import SecondCoding
 from newscoder.training.methods import methods_paragraph
 from newscoder.training.report import LearningCurve, Mistake, Report, VariableReport
-from newscoder.training.weighty_words import weighty_words
+from newscoder.training.top_features import top_features
 
 _MISTAKES = 6
 
@@ -60,7 +60,7 @@ def build_report(
     asked = second.asked_models(parts, coding.usage)
     for warning in (of_asking := list(usage_warnings(asked))):
         warn(warning)
-    words = weighty_words(study, parts, predictions, replace(context, asker=None))
+    words = top_features(study, parts, predictions, replace(context, asker=None))
     subsets = np.array(study.column(by) if by else text_languages(study.texts))
     by = by or ("language" if len(subsets) else None)
     entries = {}
@@ -82,7 +82,7 @@ def build_report(
         curve, growth = (curves or {}).get(name, (None, None))
         ways = None
         if not np.isnan(predictions[name].confidence[predictions[name].answered]).any():
-            ways = find_ways_forward(variable, scores, human, predictions[name], study.weights, growth)
+            ways = recommend(variable, scores, human, predictions[name], study.weights, growth)
         entries[name] = VariableReport(
             variable,
             replace(scores, ways_forward=ways),
@@ -105,11 +105,8 @@ def build_report(
             learning_curve=curve,
             log=log if quotes else TrainingLog(log.chosen, log.curves, log.notes),
         )
-    facts = [
-        *["The classifier read each document's headline and text."] * has_headlines(study),
-        *coding.sentences(parts),
-        *facts,
-    ]
+    read = ["The classifier read each document's headline and text."] if parts and has_headlines(study) else []
+    facts = [*read, *coding.sentences(parts), *facts]
     methods = methods_paragraph(parts, entries, method, context.seed, facts)
     rows = _rows(study, predictions, folds)
     return Report(

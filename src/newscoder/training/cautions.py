@@ -1,7 +1,6 @@
 """What a reader must know before trusting a score."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,14 +10,14 @@ from newscoder.core.draw import DRAW, PURPOSE, DrawnRow
 from newscoder.core.errors import count
 from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA, Agreement, Scores, Verdict, verdict
 from newscoder.core.variable import MIN_EXAMPLES, Variable
-from newscoder.core.wording import figure
-from newscoder.dataset.machine_codes import BY_HUMAN
+from newscoder.core.wording import alpha_figure
 from newscoder.dataset.study import Study
+from newscoder.sheets.machine_codes import BY_HUMAN
 
 
 def notes_on(variable: Variable, scores: Scores, counts: np.ndarray, people: Agreement | None) -> list[str]:
     notes = []
-    tally = {variable.describe(code): int(n) for code, n in zip(variable.codes, counts, strict=True)}
+    examples = {variable.describe(code): int(n) for code, n in zip(variable.codes, counts, strict=True)}
     if scores.verdict is Verdict.NOT_VALIDATED:
         return ["No human codes have checked this variable. Code a sample, and run evaluate."]
     if scores.abstained:
@@ -28,13 +27,18 @@ def notes_on(variable: Variable, scores: Scores, counts: np.ndarray, people: Agr
         )
     if scores.verdict is Verdict.TOO_FEW:
         notes.append(
-            f"A verdict needs {MIN_EXAMPLES} examples of each of two codes. Found: {_listed(tally)}."
+            f"A verdict needs {MIN_EXAMPLES} examples of each of two codes. Found: {_listed(examples)}."
         )
-    elif rare := {code: n for code, n in tally.items() if n < MIN_EXAMPLES}:
+    elif rare := {code: n for code, n in examples.items() if n < MIN_EXAMPLES}:
         notes.append(
             f"Too rare to learn or to score well: {_listed(rare)}. Code more, or merge such codes with "
             "recode in the codebook."
         )
+    return notes + notes_on_alpha(scores, people)
+
+
+def notes_on_alpha(scores: Scores, people: Agreement | None) -> list[str]:
+    notes = []
     if scores.alpha_ci and scores.verdict is not Verdict.TOO_FEW:
         low, high = scores.alpha_ci
         if crossed := [f"{limit:g}" for limit in (TENTATIVE_ALPHA, RELIABLE_ALPHA) if low < limit <= high]:
@@ -44,7 +48,7 @@ def notes_on(variable: Variable, scores: Scores, counts: np.ndarray, people: Agr
             )
     if people and people.alpha is not None and people.alpha < TENTATIVE_ALPHA:
         notes.append(
-            f"The people agree poorly with each other (alpha {figure(people.alpha)} on "
+            f"The people agree poorly with each other (alpha {alpha_figure(people.alpha)} on "
             f"{count(people.items, 'item')}). The model may only be imitating one of them."
         )
     return notes
@@ -55,24 +59,22 @@ def purposes(study: Study) -> Counter[str]:
     return Counter(filter(None, (d.meta.get(PURPOSE, "").strip().casefold() for d in study.documents)))
 
 
-def picked_rows_warnings(study: Study, picked_for: Sequence[str] = ("training", "review")) -> list[str]:
-    """Rows that `sample` drew for these purposes are richer in hard cases than the archive is."""
-    drawn = purposes(study)
-    merged = sum(
-        any(d.meta.get(v.name + BY) == BY_HUMAN and v.name + MODEL in d.meta for v in study.variables)
-        for d in study.documents
+def picked_rows(study: Study) -> np.ndarray:
+    """Mark the rows that were chosen because a model doubted them. A score on them describes no archive.
+
+    They are those that `sample` drew for training or review, and people's codes in merged data.
+    """
+    return np.array(
+        [
+            each.meta.get(PURPOSE, "").strip().casefold() in ("training", "review")
+            or any(
+                each.meta.get(v.name + BY) == BY_HUMAN and v.name + MODEL in each.meta
+                for v in study.variables
+            )
+            for each in study.documents
+        ],
+        dtype=bool,
     )
-    return [
-        f"People's codes for {count(merged, 'row')} come from merged data, where they are mostly the "
-        "reviewed, hard cases. Scores that include them describe neither the archive nor the merged data. "
-        "For those, run estimate with a sample --for validation."
-    ] * bool(merged) + [
-        f"{count(drawn[purpose], 'row')} came from a sample --for {purpose}, which favours hard cases. "
-        "Scores that include them don't describe the archive. "
-        "To measure that, run evaluate on a fresh sample --for validation."
-        for purpose in picked_for
-        if drawn[purpose]
-    ]
 
 
 def reviewed_before(study: Study) -> int:
@@ -84,5 +86,5 @@ def reviewed_before(study: Study) -> int:
     return max(reviewed)
 
 
-def _listed(tally: dict[str, int]) -> str:
-    return ", ".join(f"code {code} with {count(n, 'example')}" for code, n in tally.items()) or "no codes"
+def _listed(examples: dict[str, int]) -> str:
+    return ", ".join(f"code {code} with {count(n, 'example')}" for code, n in examples.items()) or "no codes"

@@ -12,8 +12,8 @@ from newscoder.core.run import Advance
 from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import NOT_CODED
 from newscoder.stats.metrics import confusion, macro_f1, table_alpha
+from newscoder.stats.recommendations import Growth
 from newscoder.stats.splits import split
-from newscoder.stats.ways_forward import Growth
 from newscoder.systems.part import fit_part
 from newscoder.training.report import MORE_DOCUMENTS, LearningCurve
 

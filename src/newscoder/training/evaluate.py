@@ -18,22 +18,26 @@ from newscoder.core.scores import Scores, Verdict
 from newscoder.core.variable import NOT_CODED, Variable, code_key
 from newscoder.dataset.load_study import CodebookLike, as_study
 from newscoder.dataset.study import Study
-from newscoder.dataset.training_set import coded_by_people, study_groups, without_headlines
+from newscoder.dataset.training_set import coded_by_people, has_headlines, study_groups, without_headlines
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Sources
 from newscoder.llm.options import HintOptions
 from newscoder.model.folder import MANIFEST, fingerprint, read_predictor
 from newscoder.model.predictor import Predictor
-from newscoder.model.validation import read_validation, write_validation
+from newscoder.model.validation import Evaluation, read_validation, write_evaluations, write_validation
+from newscoder.text.profile import profile_texts
 from newscoder.training.assessment import build_report
-from newscoder.training.cautions import picked_rows_warnings, reviewed_before
+from newscoder.training.cautions import picked_rows, reviewed_before
+from newscoder.training.mark_report import with_marks
+from newscoder.training.marks import TestedMarker
 from newscoder.training.model import Model, adopt_scores, load_model, trained_on
 from newscoder.training.options import EvaluateOptions
-from newscoder.training.predicting import predict_in_batches
+from newscoder.training.predicting import mark_in_batches, predict_in_batches
 from newscoder.training.publish import write_report
 from newscoder.training.report import Report
 
 _NO_VERDICT = (Verdict.NOT_VALIDATED, Verdict.TOO_FEW)
+_KEPT_EVALUATIONS = 12
 
 
 @public
@@ -43,6 +47,7 @@ def evaluate(
     *,
     out: str | os.PathLike[str] | None = None,
     codes: Sources | None = None,
+    marks: Sources | None = None,
     codebook: CodebookLike = None,
     options: EvaluateOptions,
     hinting: HintOptions,
@@ -50,14 +55,16 @@ def evaluate(
 ) -> Report:
     """Score a model against people's codes, weighted if they have sampling weights.
 
-    Documents that the model learned from, and their near copies, are left out. A model that has no verdict
-    yet takes it from here, and keeps it in `validation.json` in its folder.
+    Documents that the model learned from, their near copies, and items that were picked as doubtful are left
+    out. The model keeps the verdicts: for variables that had none, and for archives that are like these texts
+    and unlike its training texts.
 
     Args:
         model: A model, or its folder.
         study: A study from `load_study`, or files, folders, globs or DataFrames with the texts.
         out: A folder for the full report.
         codes: Coding sheets, if the codes are not columns beside the texts.
+        marks: Tables of people's passages, numbers, dates, places and events.
         codebook: A TOML file, or the name of a shipped one. Without it, the model's variables are read.
 
     Example:
@@ -76,18 +83,23 @@ def evaluate(
             "newscoder estimate MERGED --codes SHEET",
         )
     model = model if isinstance(model, Model) else load_model(model)
-    study = as_study(study, codes, codebook, reading, known=model.variables)
+    study = as_study(
+        study, codes, codebook, reading, known=[*model.variables, *model.marked_variables], marks=marks
+    )
     with SecondCoder(hinting, model.variables, reading.id_column) as second:
-        report = _assess(model, study, options, second)
+        report, tested = _assess(model, study, options, second)
     if out is not None:
         with replacing_folder(Path(out)) as folder:
             write_report(report, folder)
-    if not (picked_rows_warnings(study) or report.reviewed):
-        _keep_verdicts(model, report)
+    if not report.reviewed:
+        _keep_verdicts(model, report, tested)
     return report
 
 
-def _assess(model: Model, study: Study, options: EvaluateOptions, second: SecondCoder) -> Report:
+def _assess(
+    model: Model, study: Study, options: EvaluateOptions, second: SecondCoder
+) -> tuple[Report, Study]:
+    """Give the report, and the documents that it is of."""
     predictor = second.applied_to(model._predictor)
     context = second.context(Context(seed=options.seed, device=options.device), prompts_of(predictor))
     if options.by:
@@ -97,7 +109,15 @@ def _assess(model: Model, study: Study, options: EvaluateOptions, second: Second
     seen = trained_on(model, study)
     warnings += of_machines + _left_out_warning(study, seen)
     study = study.take(np.flatnonzero(~seen))
-    warnings += picked_rows_warnings(study)
+    if (picked := picked_rows(study)).any():
+        cause = (
+            f"{count(picked.sum(), 'item')} had been picked because a model doubted them, as for training "
+            "or a review. A score on such items describes no archive"
+        )
+        if picked.all():
+            raise NewscoderError(f"All {cause}.", "Evaluate on a fresh sample --for validation.")
+        warnings.append(f"{cause}, so they are left out.")
+        study = study.take(np.flatnonzero(~picked))
     if (
         predictor.trained_on_headlines
         and study.documents
@@ -121,15 +141,20 @@ def _assess(model: Model, study: Study, options: EvaluateOptions, second: Second
         method += f", drawn only from the items that remained after people had reviewed {reviewed:,}"
     if seen.any():
         method += f", after leaving out {seen.sum():,} that were in training or near copies of such"
+    if picked.any():
+        method += f", and without {picked.sum():,} that had been picked as doubtful"
     hints = second.table.lookup(document.id for document in study.documents) if second.table else []
     if hints and not any(hints):
         raise NewscoderError(
             f"The hints have no answer for any of these ids: {some(d.id for d in study.documents)}."
         )
+    has_marks = predictor.marker and study.marked_variables
+    found = mark_in_batches(predictor, study.documents, context, with_codes=False) if has_marks else []
+    usage = context.asker.take_usage() if context.asker else {}
     report = build_report(
         study,
-        predictor.parts,
-        predict_in_batches(predictor, texts, context, second, hints) if texts else {},
+        predictor.parts if study.variables else [],
+        predict_in_batches(predictor, texts, context, second, hints) if texts and study.variables else {},
         kind="evaluate",
         method=method,
         context=context,
@@ -139,7 +164,10 @@ def _assess(model: Model, study: Study, options: EvaluateOptions, second: Second
         warnings=warnings,
         second=second,
     )
-    return replace(report, left_out=int(seen.sum()), reviewed=reviewed)
+    if has_marks:
+        tested = TestedMarker(predictor.marker, found, method, usage=usage)
+        report = with_marks(report, study, tested, context.seed, options.quotes, options.by)
+    return replace(report, left_out=int(seen.sum()), reviewed=reviewed), study
 
 
 def _in_the_models_codes(study: Study, model: Predictor) -> tuple[Study, list[str]]:
@@ -150,11 +178,14 @@ def _in_the_models_codes(study: Study, model: Predictor) -> tuple[Study, list[st
             variables.append(_with_unknown_codes(known, study.codes_in_use(known), warnings))
         else:
             absent.append(known.name)
-    study = study.recoded(variables)
-    if (study.targets == NOT_CODED).all():
+    read = {variable.name for variable in study.marked_variables if study.read[variable.name].any()}
+    marked = [variable for variable in model.marked_variables if variable.name in read]
+    absent += [variable.name for variable in model.marked_variables if variable.name not in read]
+    study = replace(study.recoded(variables), marked_variables=marked)
+    if (study.targets == NOT_CODED).all() and not marked:
         raise NewscoderError(
             f"The study has no human codes for any of the model's variables ({some(model.verdicts)}).",
-            "Name the sheet that holds them with --codes.",
+            "Name the sheet that holds them with --codes, or the table with --marks.",
         )
     if absent:
         warnings.append(f"Not evaluated, since the study has no codes for them: {some(absent, 30)}.")
@@ -207,29 +238,43 @@ def _of_another_coder(new: Scores, old: Scores) -> bool:
     return before.model == now.model != "" and bool(change_of_coder(before, now))
 
 
-def _keep_verdicts(model: Model, report: Report) -> None:
-    """A variable that training left without a verdict takes it from the model's largest evaluation."""
-    folder, own = model._folder, fingerprint(model._predictor)
-    known = read_validation(folder, own) if folder else {}
+def _keep_verdicts(model: Model, report: Report, tested: Study) -> None:
+    """A variable that training left without a verdict takes it from the model's largest evaluation.
+
+    All verdicts are also kept with an outline of the texts, for an archive that is unlike the training texts.
+    """
+    judged = {n: e.scores for n, e in report.variables.items() if e.scores.verdict not in _NO_VERDICT}
+    if not judged:
+        return
+    folder, known_as = model._folder, fingerprint(model._predictor)
+    known = read_validation(folder, known_as) if folder else {}
     new = {
-        name: entry.scores
-        for name, entry in report.variables.items()
-        if entry.scores.verdict not in _NO_VERDICT
-        and (
-            entry.scores.n >= known[name].n or _of_another_coder(entry.scores, known[name])
+        name: scores
+        for name, scores in judged.items()
+        if (
+            scores.n >= known[name].n or _of_another_coder(scores, known[name])
             if name in known
             else model.verdicts[name] in _NO_VERDICT
-            or _of_another_coder(entry.scores, model._predictor.scores[name])
+            or _of_another_coder(scores, model._predictor.scores[name])
         )
     }
-    if not new:
-        return
-    adopt_scores(model, new)
+    latest = Evaluation(profile_texts(tested.texts, study_groups(tested)), has_headlines(tested), judged)
+    earlier = [
+        each
+        for each in model._predictor.evaluations
+        if (each.profile, each.has_headlines) != (latest.profile, latest.has_headlines)
+        or not each.scores.keys() <= judged.keys()
+    ]
+    evaluations = [*earlier, latest][-_KEPT_EVALUATIONS:]
+    adopt_scores(model, new, evaluations)
     try:
-        if folder and fingerprint(read_predictor(folder)) != own:
+        if folder and fingerprint(read_predictor(folder)) != known_as:
             raise NewscoderError("It holds another model by now.")
         if folder:
-            write_validation(folder, known | new, own)
-        remark(f"The model now carries these verdicts for {some(new)}.")
+            write_evaluations(folder, evaluations, known_as)
+        if folder and new:
+            write_validation(folder, known | new, known_as)
+        if new:
+            remark(f"The model now carries these verdicts for {some(new)}.")
     except NewscoderError as error:
         warn(f"The verdicts were not saved in {folder}. {error}")

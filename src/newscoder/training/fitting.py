@@ -9,6 +9,8 @@ from newscoder.core.context import Context
 from newscoder.core.document import text_hash
 from newscoder.core.recipe import Recipe
 from newscoder.core.scores import Scores, Verdict
+from newscoder.core.training_set import CodedSentences
+from newscoder.dataset.sentence_codes import loose_sentences
 from newscoder.dataset.study import Study
 from newscoder.dataset.training_set import (
     has_headlines,
@@ -17,6 +19,8 @@ from newscoder.dataset.training_set import (
     study_groups,
     training_set,
 )
+from newscoder.marking.extractor import Extractor
+from newscoder.marking.marker import Marker
 from newscoder.model.predictor import Predictor
 from newscoder.systems.part import Part, check_recipe, fit_part
 from newscoder.text.duplicates import sketches_of
@@ -40,7 +44,12 @@ def fit(study: Study, recipe: Recipe, context: Context | None = None) -> Predict
 
 
 def build_model(
-    study: Study, groups: np.ndarray, parts: Sequence[Part], report: Report, reads_headlines: bool = True
+    study: Study,
+    groups: np.ndarray,
+    parts: Sequence[Part],
+    report: Report,
+    marker: Marker | Extractor | None = None,
+    sentences: CodedSentences | None = None,
 ) -> Model:
     """Join parts with their report. `study` holds the documents that they were trained on."""
     predictor = Predictor(
@@ -48,8 +57,9 @@ def build_model(
         {name: entry.scores for name, entry in report.variables.items()},
         frozenset(map(text_hash, study.texts)),
         profile_texts(study.texts, groups) if study.documents else None,
-        reads_headlines=reads_headlines,
-        trained_on_headlines=has_headlines(study),
+        trained_on_headlines=bool(parts) and has_headlines(study),
+        marker=marker,
+        sentence_hashes=loose_sentences(sentences) if sentences else (),
     )
     facts = TrainingFacts(len(study.documents), int(machine_taught(study).sum()), dict(purposes(study)))
     return Model(predictor, replace(report, training=facts), sketches_of(study.texts))

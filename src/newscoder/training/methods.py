@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 from newscoder.core.errors import count, some
 from newscoder.core.scores import Verdict
-from newscoder.systems import make_system
 from newscoder.systems.part import Part
 from newscoder.training.report import VariableReport
 from newscoder.version import __version__
@@ -37,9 +36,11 @@ def methods_paragraph(
         if variable.only_if
     ]
     verdicts = Counter(entry.scores.verdict for entry in entries.values())
+    if not parts:
+        return " ".join(sentences)
     if all(entry.scores.alpha is None for entry in entries.values()):
         return " ".join([*sentences, "Its codes have not been validated against human codes."])
-    tally = ", ".join(f"{kind}: {verdicts[kind]}" for kind in Verdict if verdicts[kind])
+    counted = ", ".join(f"{kind}: {verdicts[kind]}" for kind in Verdict if verdicts[kind])
     sentences += [
         f"Reliability was measured {method}.",
         "The classifier was treated as one more coder. Krippendorff's alpha against the human codes and "
@@ -47,7 +48,7 @@ def methods_paragraph(
         *_levels(entries),
         *_abstentions(entries),
         "Following Krippendorff, a variable is reliable from an alpha of .80 and tentative from .667.",
-        f"The verdicts on {count(len(entries), 'variable')} were {tally}.",
+        f"The verdicts on {count(len(entries), 'variable')} were {counted}.",
     ]
     return " ".join(sentences)
 
@@ -62,7 +63,9 @@ def _levels(entries: Mapping[str, VariableReport]) -> list[str]:
 
 def _abstentions(entries: Mapping[str, VariableReport]) -> list[str]:
     blanks = [f"{e.scores.abstained:,} for {name}" for name, e in entries.items() if e.scores.abstained]
-    return [f"Documents that the classifier left blank were not scored: {some(blanks, 12)}."] * bool(blanks)
+    return (
+        [f"Documents that the classifier left blank were not scored: {some(blanks, 12)}."] if blanks else []
+    )
 
 
 def _described(part: Part) -> str:
@@ -76,4 +79,4 @@ def _described(part: Part) -> str:
         if recipe.keywords == "rule" and ruled
         else None,
     ]
-    return ", with ".join([make_system(recipe).describe(), *filter(None, extras)])
+    return ", with ".join([part.describe(), *filter(None, extras)])

@@ -3,10 +3,11 @@
 import numpy as np
 
 from newscoder.core.hints import HintScores
-from newscoder.core.scores import MEANING, RELIABLE_ALPHA, TENTATIVE_ALPHA, WaysForward
-from newscoder.core.ways_forward import steps_forward
+from newscoder.core.recommendations import recommended_steps
+from newscoder.core.scores import MEANING, RELIABLE_ALPHA, TENTATIVE_ALPHA, Recommendations
 from newscoder.pages.charts import COLOURS, curve_chart, drawing, embed, score_chart
 from newscoder.pages.page import render
+from newscoder.training.mark_report import agreement_rule
 from newscoder.training.report import MORE_DOCUMENTS, LearningCurve, Report, hint_rows
 
 _CHARTED_VARIABLES = 25
@@ -18,12 +19,14 @@ def reliability_page(report: Report) -> str:
         "training/templates/reliability.html",
         report=report,
         overview=_overview(report),
+        has_marks=any(entry.scores.marks for entry in report.variables.values()),
+        agreement_rule=agreement_rule,
         meaning=MEANING,
         curve_chart=curve_chart,
         charted=len(report.variables) <= _CHARTED_VARIABLES,
         learning_chart=_learning_chart,
         review_chart=_review_chart,
-        steps_forward=steps_forward,
+        recommended_steps=recommended_steps,
         hint_rows=hint_rows,
         hints_chart=_hints_chart,
         more=MORE_DOCUMENTS,
@@ -38,13 +41,13 @@ def _overview(report: Report) -> str | None:
         left, right = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
         left.axvspan(TENTATIVE_ALPHA, RELIABLE_ALPHA, color="#fdf0d5")
         left.axvspan(RELIABLE_ALPHA, 1, color="#dff0e4")
-        for axes, name in ((left, "alpha"), (right, "macro_f1")):
-            lows, highs = zip(
-                *(getattr(entry.scores, f"{name}_ci") for entry in scored.values()), strict=True
-            )
+        scores = [entry.scores for entry in scored.values()]
+        alphas = [(each.alpha, each.alpha_ci) for each in scores]
+        f1s = [(each.marks.f1 if each.marks else each.macro_f1, each.macro_f1_ci) for each in scores]
+        for axes, points in ((left, alphas), (right, f1s)):
+            lows, highs = zip(*(interval or (value or 0, value or 0) for value, interval in points), strict=True)
             axes.hlines(range(len(scored)), lows, highs, color=COLOURS[0])
-            values = [getattr(entry.scores, name) for entry in scored.values()]
-            axes.plot(values, range(len(scored)), "o", label="model", clip_on=False)
+            axes.plot([value for value, _ in points], range(len(scored)), "o", label="model", clip_on=False)
             axes.set_xlim(min(0, *lows), 1)
         people = [
             (e.people.alpha, row)
@@ -59,11 +62,11 @@ def _overview(report: Report) -> str | None:
         left.set(
             ylim=(len(scored) - 0.5, -0.5), title="Krippendorff's alpha (amber: tentative, green: reliable)"
         )
-        right.set(title="Macro-F1")
+        right.set(title="F1" if any(each.marks for each in scores) else "Macro-F1")
         return embed(figure)
 
 
-def _review_chart(ways: WaysForward) -> str:
+def _review_chart(ways: Recommendations) -> str:
     with score_chart() as (figure, axes):
         axes.axhspan(TENTATIVE_ALPHA, RELIABLE_ALPHA, color="#fdf0d5")
         axes.axhspan(RELIABLE_ALPHA, 1, color="#dff0e4")

@@ -12,15 +12,21 @@ from newscoder.coding.second_coder import SecondCoder, prompts_of
 from newscoder.core.codes import as_number
 from newscoder.core.columns import CONFIDENCE, probability_column
 from newscoder.core.context import Context
+from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
 from newscoder.core.hints import Hints
+from newscoder.core.options import ReadOptions
 from newscoder.core.prediction import Prediction, joined
 from newscoder.core.run import track
 from newscoder.core.variable import Variable, code_key
+from newscoder.files.sources import Sources, documents_of
 from newscoder.llm.options import HintOptions
+from newscoder.marking.marks import Mark
+from newscoder.marking.table import marks_frame, marks_table
 from newscoder.model.predictor import Predictor
 
 _BATCH = 500
+_MARKED_AT_ONCE = 50
 
 
 def predict_in_batches(
@@ -34,10 +40,38 @@ def predict_in_batches(
     )
 
 
+def mark_in_batches(
+    model: Predictor, documents: Sequence[Document], context: Context, with_codes: bool
+) -> list[list[Mark] | None]:
+    """`with_codes` applies each `only_if` by the model's codes."""
+    found = []
+    for start in track(range(0, len(documents), _MARKED_AT_ONCE), "Marking"):
+        batch, codes = documents[start : start + _MARKED_AT_ONCE], None
+        if with_codes and model.variables and any(variable.only_if for variable in model.marked_variables):
+            codes = model.where_eligible(model.predict(list(map(model.text_of, batch)), context))
+        found += model.mark(batch, context, codes)
+    return found
+
+
+def marks_frame_of(model: Predictor, source: Sources, hinting: HintOptions) -> pd.DataFrame:
+    if not model.marker:
+        raise NewscoderError(
+            "This model has only categories, and so gives no marks.", "Call code or predict."
+        )
+    documents = [document for document in documents_of(source, ReadOptions()) if document.text.strip()]
+    with SecondCoder(hinting, model.variables) as second:
+        model = second.applied_to(model)
+        context = second.context(Context(), prompts_of(model))
+        found = mark_in_batches(model, documents, context, with_codes=True)
+    return marks_frame(marks_table([document.id for document in documents], found, model.marked_variables))
+
+
 def prediction_frame(
     model: Predictor, texts: Iterable[str], probabilities: bool, context: Context, hinting: HintOptions
 ) -> pd.DataFrame:
     """An empty text, an abstention and an item outside a variable's `only_if` are all missing values."""
+    if not model.variables:
+        raise NewscoderError("This model has no category, so it gives only marks.", "Call mark.")
     series = _as_series(texts)
     filled = np.flatnonzero([isinstance(text, str) and bool(text.strip()) for text in series])
     with SecondCoder(hinting, model.variables) as second:
@@ -54,8 +88,8 @@ def prediction_frame(
         if probabilities:
             names = [probability_column(variable.name, code) for code in variable.codes]
             chances |= zip(names, prediction.probabilities.T, strict=True)
-        own = {variable.name: _values(variable)[prediction.codes], **chances}
-        columns |= {name: pd.Series(values[coded], filled[coded]) for name, values in own.items()}
+        cells = {variable.name: _values(variable)[prediction.codes], **chances}
+        columns |= {name: pd.Series(values[coded], filled[coded]) for name, values in cells.items()}
     return pd.DataFrame(columns, index=range(len(series))).set_axis(series.index)
 
 

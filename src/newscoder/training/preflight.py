@@ -13,7 +13,7 @@ from newscoder.systems.languages import in_language_of
 from newscoder.text.cleaning import check_cleaning, clean
 from newscoder.text.language import mostly_english
 from newscoder.text.text import Text
-from newscoder.training.cautions import picked_rows_warnings
+from newscoder.training.cautions import purposes
 from newscoder.training.experiment import names_language
 from newscoder.training.options import LearningOptions
 
@@ -26,7 +26,12 @@ def in_study_language(study: Study, recipes: Sequence[Recipe], options: Learning
 
 def study_warnings(study: Study, recipes: Sequence[Recipe]) -> list[str]:
     """Say what is doubtful about learning this study in these ways."""
-    warnings = picked_rows_warnings(study, ("training", "review", "validation"))
+    warnings = []
+    if drawn := purposes(study)["validation"]:
+        warnings.append(
+            f"The model learns from {count(drawn, 'row')} of a sample --for validation, so that sample can "
+            "no longer test it. To test it, draw a fresh one."
+        )
     for cleaning in dict.fromkeys(recipe.cleaning for recipe in recipes):
         check_cleaning(cleaning)
         if cleaning.level != "none" and (empty := _emptied(study, cleaning)):

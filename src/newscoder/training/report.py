@@ -1,19 +1,19 @@
 """What `train`, `evaluate` and `compare` find out about a model's reliability."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, Literal, Self
 
 import pandas as pd
 
 from newscoder.core.hints import AskedModel
-from newscoder.core.scores import Agreement, Scores
+from newscoder.core.scores import Agreement, Scores, verdict
 from newscoder.core.settings import adapter
 from newscoder.core.training_set import TrainingLog
 from newscoder.core.variable import Variable
 from newscoder.dataset.study import Summary
-from newscoder.stats.ways_forward import NOTICEABLE
+from newscoder.stats.recommendations import NOTICEABLE
 
 MORE_DOCUMENTS = 200
 """The learning curve forecasts the gain from coding this many more."""
@@ -107,13 +107,36 @@ class Report:
     reviewed: int = 0
     """Items that the sample passed over after a review. If there are any, the scores hold for the rest."""
     language_models: Sequence[AskedModel] = ()
+    marks: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
+    """The model's marks in the scored documents."""
+
+    @property
+    def has_quotes(self) -> bool:
+        entries = self.variables.values()
+        quoted = any(entry.log.synthetic or any(m.sentence for m in entry.mistakes) for entry in entries)
+        return quoted or any(row.get("evidence") for row in self.suspects)
+
+    def without_quotes(self) -> Self:
+        """Give the report as a model's folder holds it, with no passage of any text."""
+        entries = {
+            name: replace(
+                entry,
+                variable=replace(entry.variable, examples={}),
+                mistakes=[replace(mistake, sentence="") for mistake in entry.mistakes],
+                log=TrainingLog(entry.log.chosen, entry.log.curves, entry.log.notes),
+            )
+            for name, entry in self.variables.items()
+        }
+        suspects = [{k: cell for k, cell in row.items() if k != "evidence"} for row in self.suspects]
+        marks = [{k: cell for k, cell in row.items() if k != "text"} for row in self.marks]
+        return replace(self, variables=entries, suspects=suspects, marks=marks)
 
     def __repr__(self) -> str:
-        return self.to_frame().round(3).to_string(index=False)
+        return self.rounded_frame(3).to_string(index=False)
 
     def _repr_html_(self) -> str:
         table = (
-            self.to_frame()
+            self.rounded_frame(3)
             .dropna(axis=1, how="all")
             .to_html(index=False, float_format="{:.3f}".format, na_rep="")
         )
@@ -133,16 +156,27 @@ class Report:
                 **dict(zip(("alpha_low", "alpha_high"), scores.alpha_ci or (None, None), strict=True)),
                 "verdict": scores.verdict.value,
                 "people_alpha": entry.people.alpha if entry.people else None,
+                **({"f1": scores.marks.f1} if scores.marks else {}),
             }
             for name, entry in self.variables.items()
             for scores in [entry.scores]
         ]
         return pd.DataFrame(rows)
 
+    def rounded_frame(self, digits: int) -> pd.DataFrame:
+        """Round, but never an alpha up to a verdict's limit."""
+        frame = self.to_frame()
+        rounded = frame.round(digits)
+        alphas = (entry.scores.alpha for entry in self.variables.values())
+        for row, alpha in enumerate(alphas):
+            if alpha is not None and verdict(round(alpha, digits)) != verdict(alpha):
+                rounded.loc[row, "alpha"] = round(alpha, digits) - 10**-digits
+        return rounded.round(digits)
+
     def to_dict(self) -> dict[str, Any]:
         """Give plain data, without the rows, and with each variable's scores as its first keys."""
         data: dict[str, Any] = adapter(Report).dump_python(
-            self, mode="json", exclude={"predictions", "suspects"}
+            self, mode="json", exclude={"predictions", "suspects", "marks"}
         )
         data["variables"] = {name: entry.pop("scores") | entry for name, entry in data["variables"].items()}
         return data
@@ -162,6 +196,6 @@ def hint_rows(scores: Scores) -> list[tuple[str, float | None, float | None]]:
     if hints.shares[-1] == 1:
         rows.append(("the hints alone", hints.hints_alpha, hints.hints_macro_f1))
         rows.append(("both", hints.alpha[-1], hints.macro_f1[-1]))
-    return rows + [(f"both, asking about {hints.asked:.0%}", scores.alpha, scores.macro_f1)] * (
-        hints.share < 1
-    )
+    if hints.share < 1:
+        rows.append((f"both, asking about {hints.asked:.0%}", scores.alpha, scores.macro_f1))
+    return rows

@@ -1,8 +1,9 @@
 """Learn a study's variables, and measure how reliable each is."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from newscoder.coding.second_coder import SecondCoder
 from newscoder.core.api import public
 from newscoder.core.context import Context
-from newscoder.core.errors import NewscoderError, count
+from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.prediction import Prediction
 from newscoder.core.recipe import Recipe
@@ -20,22 +21,23 @@ from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.load_study import CodebookLike, as_study, study_settings
 from newscoder.dataset.study import Study
 from newscoder.dataset.training_set import learnable, machine_taught, study_groups, training_set
-from newscoder.files.output import check_output
 from newscoder.files.sources import Sources
 from newscoder.llm.options import HintOptions
-from newscoder.model.folder import MANIFEST
+from newscoder.stats.recommendations import Growth
 from newscoder.stats.splits import folds, split
-from newscoder.stats.ways_forward import Growth
 from newscoder.systems import make_system, system_class
 from newscoder.systems.part import Part, check_recipe, fit_part
 from newscoder.training.assessment import build_report, suspect_rows
+from newscoder.training.cautions import picked_rows
 from newscoder.training.cross_validation import NO_FOLD, learning_curves, out_of_fold
 from newscoder.training.experiment import read_experiment
 from newscoder.training.fitting import build_model
 from newscoder.training.hint_scores import described
 from newscoder.training.hints import coders_notes, study_hints, with_hints, with_second_coder
 from newscoder.training.machine_codes import teacher_saw_human_codes, teachers
-from newscoder.training.model import Model
+from newscoder.training.mark_report import with_marks
+from newscoder.training.marks import TestedMarker, ask_for_marks, extractor_for, learn_marks
+from newscoder.training.model import Model, check_model_output
 from newscoder.training.options import TrainOptions
 from newscoder.training.preflight import coded_sentences, in_study_language, study_warnings
 from newscoder.training.report import LearningCurve
@@ -50,7 +52,7 @@ _TOGETHER = "copies of a story and documents of one group were kept together"
 class _Tested:
     """The fit to keep, and predictions for `rows` by fits that never saw them."""
 
-    part: Part
+    parts: Sequence[Part]
     rows: np.ndarray
     predictions: Mapping[str, Prediction] = field(default_factory=dict)
     method: str = ""
@@ -64,6 +66,7 @@ def train(
     *,
     out: str | os.PathLike[str] | None = None,
     codes: Sources | None = None,
+    marks: Sources | None = None,
     codebook: CodebookLike = None,
     options: TrainOptions,
     hinting: HintOptions,
@@ -76,6 +79,7 @@ def train(
             that needs no examples can do without, and takes its variables from the codebook.
         out: A folder for the model and its report.
         codes: Coding sheets, if the codes are not columns beside the texts.
+        marks: Tables of passages, numbers, dates, places and events.
         codebook: A TOML file, or the name of a shipped one.
 
     Example:
@@ -83,10 +87,12 @@ def train(
         >>> model.report.to_frame()
     """
     if out is not None:
-        check_output(Path(out), options.force, MANIFEST)
+        check_model_output(Path(out), options.force)
     recipe = _one_recipe(options)
     loaded = (
-        _study_of(codebook, recipe, reading) if study is None else as_study(study, codes, codebook, reading)
+        _study_of(codebook, recipe, reading)
+        if study is None
+        else as_study(study, codes, codebook, reading, marks=marks)
     )
     with SecondCoder(hinting, loaded.variables, reading.id_column) as second:
         model = _train(loaded, recipe, options, second, coders_notes(study, codebook, reading))
@@ -99,40 +105,43 @@ def _train(
     study: Study, recipe: Recipe, options: TrainOptions, second: SecondCoder, notes: Mapping[str, str]
 ) -> Model:
     context, learns = Context(seed=options.seed, device=options.device), system_class(recipe.system).learns
-    usable, warnings = learnable(study) if learns else (study, [])
-    *_, recipe = with_second_coder([recipe], second.options, usable.variables, notes)
+    usable, warnings = _learnable(study) if learns else (study, [])
+    if usable.variables:
+        *_, recipe = with_second_coder([recipe], second.options, usable.variables, notes)
+    elif second.table or second.options.llm:
+        raise NewscoderError(
+            "Hints help with categories, and the study has none to learn.", "Leave them out."
+        )
     context = second.context(context, [recipe.prompt] if recipe.prompt and study.documents else [])
     (recipe,) = in_study_language(study, [recipe], options)
-    check_recipe(recipe, usable.variables, context)
+    if usable.variables:
+        check_recipe(recipe, usable.variables, context)
     groups = study_groups(study)
-    sentences = coded_sentences(options.sentences, usable, [recipe], recipe.cleaning)
-    data = replace(training_set(usable, recipe.cleaning, groups), sentences=sentences)
     if learns and len(set(groups)) < _MIN_GROUPS:
         raise NewscoderError(
             f"The documents form only {count(len(set(groups)), 'group')}, counting copies of a text as one. "
             f"Measuring reliability needs {_MIN_GROUPS}. Check the text column and the group column."
         )
     warnings += study_warnings(usable, [recipe])
-    if recipe.keywords == "rule" and not any(v.keywords and v.positive is not None for v in usable.variables):
-        warnings.append("--keywords rule does nothing, as no variable with two codes has keywords.")
     facts = []
-    if learns and (taught := int(machine_taught(usable).sum())):
-        facts.append(f"For {count(taught, 'training document')}, the codes were a machine's and no person's.")
-        warnings.append(f"A machine coded {count(taught, 'document')}. They teach, but give no score.")
-        facts += map(described, teachers(study))
-    if recipe.hints:
-        hints, doubts = study_hints(usable, recipe, second)
-        data, warnings = with_hints(data, hints), warnings + doubts
-    elif recipe.prompt and study.documents:
-        second.announce(recipe.prompt, [text.original for text in data.take(_tested_rows(usable)).texts])
+    if learns and (picked := int(picked_rows(study).sum())):
+        facts.append(
+            f"{count(picked, 'training document')} had been picked because a model doubted them. They taught "
+            "the model, but were not scored, since they are harder than the archive."
+        )
+        remark(facts[-1])
+    tested, data = _Tested([], np.arange(len(study.documents))), None
+    if usable.variables:
+        data, more_warnings, more_facts = _training_data(study, usable, recipe, options, groups, second)
+        warnings, facts = warnings + more_warnings, facts + more_facts
     for warning in warnings:
         warn(warning)
-
-    tested = _fit_and_test(recipe, usable, data, context)
+    if data:
+        tested = _fit_and_test(recipe, usable, data, context)
     scored = replace(study.take(tested.rows), weights=None)
     report = build_report(
         scored,
-        [tested.part],
+        tested.parts,
         tested.predictions,
         kind="train",
         method=tested.method,
@@ -146,7 +155,65 @@ def _train(
         second=second,
     )
     report = replace(report, suspects=suspect_rows(scored, tested.predictions, options.quotes))
-    return build_model(study if learns else study.take(tested.rows[:0]), groups, [tested.part], report)
+    marks = _tested_marker(study, recipe, groups, second, context)
+    if not tested.parts and not marks.marker:
+        reasons = " ".join([*warnings, *marks.warnings])
+        raise NewscoderError(f"No variable can be learned. {reasons} Code more items.")
+    if study.marked_variables:
+        report = with_marks(report, replace(study, weights=None), marks, context.seed, options.quotes)
+    seen = study if learns else study.take(tested.rows[:0])
+    return build_model(seen, groups, tested.parts, report, marks.marker, data.sentences if data else None)
+
+
+def _learnable(study: Study) -> tuple[Study, list[str]]:
+    """Beside marks, a study needs no category with enough examples."""
+    try:
+        return learnable(study)
+    except NewscoderError:
+        if not study.marked_variables:
+            raise
+    names = some((variable.name for variable in study.variables), 30)
+    return study.only([]), [f"Skipped for too few examples: {names}."] if names else []
+
+
+def _training_data(
+    study: Study,
+    usable: Study,
+    recipe: Recipe,
+    options: TrainOptions,
+    groups: np.ndarray,
+    second: SecondCoder,
+) -> tuple[TrainingSet, list[str], list[str]]:
+    """Give what the categories are learned from, with warnings and with facts for the methods paragraph."""
+    sentences = coded_sentences(options.sentences, usable, [recipe], recipe.cleaning)
+    data = replace(training_set(usable, recipe.cleaning, groups), sentences=sentences)
+    warnings, facts = [], []
+    if recipe.keywords == "rule" and not any(v.keywords and v.positive is not None for v in usable.variables):
+        warnings.append("--keywords rule does nothing, as no variable with two codes has keywords.")
+    if system_class(recipe.system).learns and (taught := int(machine_taught(usable).sum())):
+        facts.append(f"For {count(taught, 'training document')}, the codes were a machine's and no person's.")
+        warnings.append(f"A machine coded {count(taught, 'document')}. They teach, but give no score.")
+        facts += map(described, teachers(study))
+    if recipe.hints:
+        hints, doubts = study_hints(usable, recipe, second)
+        data, warnings = with_hints(data, hints), warnings + doubts
+    elif recipe.prompt and study.documents:
+        second.announce(recipe.prompt, [text.original for text in data.take(_tested_rows(usable)).texts])
+    return data, warnings, facts
+
+
+def _tested_marker(
+    study: Study, recipe: Recipe, groups: np.ndarray, second: SecondCoder, context: Context
+) -> TestedMarker:
+    if not study.marked_variables:
+        return TestedMarker()
+    if extractor := extractor_for(recipe, study.marked_variables):
+        tested = ask_for_marks(study, extractor, second, context)
+    else:
+        tested = learn_marks(study, recipe, groups, context)
+    for warning in tested.warnings:
+        warn(warning)
+    return tested
 
 
 def _one_recipe(options: TrainOptions) -> Recipe:
@@ -170,13 +237,23 @@ def _study_of(codebook: CodebookLike, recipe: Recipe, reading: StudyOptions) -> 
             "Name a SOURCE. With a --codebook, --system llm:MODEL, zeroshot and keywords need none.",
         )
     book, settings = study_settings(codebook, reading)
-    variables = book.defined_variables(settings.variables, settings.exclude)
-    return Study([], variables, np.zeros((0, len(variables)), dtype=int))
+    names = [variable.name for variable in book.marked_variables]
+    wanted, unwanted = (
+        [name for name in names if any(fnmatchcase(name.casefold(), p.casefold()) for p in patterns)]
+        for patterns in (settings.variables or ["*"], settings.exclude)
+    )
+    marked = [v for v in book.marked_variables if v.name in wanted and v.name not in unwanted]
+    categories = [pattern for pattern in settings.variables if pattern not in names]
+    variables = []
+    if len(names) < max(len(book.variables), 1) and (categories or not settings.variables):
+        variables = book.defined_variables(categories, [p for p in settings.exclude if p not in names])
+    return Study([], variables, np.zeros((0, len(variables)), dtype=int), marked_variables=marked)
 
 
 def _tested_rows(study: Study) -> np.ndarray:
-    """Only the rows that people coded are tested."""
-    return np.flatnonzero((study.targets != NOT_CODED).any(axis=1) | ~machine_taught(study))
+    """Only the rows that people coded are tested, and none that were picked as doubtful."""
+    by_people = (study.targets != NOT_CODED).any(axis=1) | ~machine_taught(study)
+    return np.flatnonzero(by_people & ~picked_rows(study))
 
 
 def _fit_and_test(recipe: Recipe, study: Study, data: TrainingSet, context: Context) -> _Tested:
@@ -187,10 +264,10 @@ def _fit_and_test(recipe: Recipe, study: Study, data: TrainingSet, context: Cont
         part = fit_part(recipe, data, context)
         found = part.predict(data.take(rows).texts, context, evidence=True) if len(rows) else {}
         method = f"on {count(len(rows), 'coded document')}, from which the classifier learned nothing"
-        return _Tested(part, rows, found, method)
+        return _Tested([part], rows, found, method)
     if len(set(data.groups[rows])) < _MIN_GROUPS:
         _prepare(recipe, data, 1, context)
-        return _Tested(fit_part(recipe, data, context), rows[:0])
+        return _Tested([fit_part(recipe, data, context)], rows[:0])
     for_tests, caveat = data, ""
     if has_machine.any() and teacher_saw_human_codes(study):
         for_tests = replace(data, targets=study.targets)
@@ -225,7 +302,7 @@ def _hold_out(
     part = fit_part(recipe, for_tests.take(np.flatnonzero(~np.isin(data.groups, data.groups[held]))), context)
     found = part.predict(data.take(held).texts, context)
     method = f"on a stratified fifth ({len(held):,} documents) left out of training"
-    return _Tested(part if for_tests is data else fit_part(recipe, data, context), held, found, method)
+    return _Tested([part if for_tests is data else fit_part(recipe, data, context)], held, found, method)
 
 
 def _cross_validate(
@@ -251,4 +328,4 @@ def _cross_validate(
         "with every choice made anew inside each fold"
     )
     curves = learning_curves(data, number, by_share) if by_people_alone else None
-    return _Tested(part, rows, by_share[1], method, fold_of[rows], curves)
+    return _Tested([part], rows, by_share[1], method, fold_of[rows], curves)

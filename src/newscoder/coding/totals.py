@@ -12,7 +12,7 @@ EXAMPLES = 5
 
 
 @dataclass
-class Tally:
+class Totals:
     """It is stored with unfinished runs, so a new field needs a default."""
 
     documents: int = 0
@@ -33,6 +33,9 @@ class Tally:
     unhinted: dict[str, int] = field(default_factory=dict)
     """Those of them that had no hint."""
     usage: dict[str, Usage] = field(default_factory=dict)
+    marks: dict[str, int] = field(default_factory=dict)
+    """By variable."""
+    events: int = 0
 
     def add(self, other: Self) -> None:
         self.documents += other.documents
@@ -46,6 +49,8 @@ class Tally:
         self.abstained = dict(Counter(self.abstained) + Counter(other.abstained))
         self.asked = dict(Counter(self.asked) + Counter(other.asked))
         self.unhinted = dict(Counter(self.unhinted) + Counter(other.unhinted))
+        self.marks = dict(Counter(self.marks) + Counter(other.marks))
+        self.events += other.events
         self.usage |= {key: self.usage.get(key, Usage()) + usage for key, usage in other.usage.items()}
         for name, counts in other.codes.items():
             self.codes[name] = np.add(self.codes.get(name, 0), counts).tolist()

@@ -18,7 +18,7 @@ _SHOWN = 12
 _MIN_DOCUMENTS = 3
 
 
-def weighty_words(
+def top_features(
     study: Study, parts: Sequence[Part], predictions: Mapping[str, Prediction], context: Context
 ) -> dict[str, dict[str, list[str]]]:
     """Shortlist the words typical of the texts that got a code, and rank each by the answer to it alone."""

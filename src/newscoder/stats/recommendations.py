@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from newscoder.core.prediction import Prediction
-from newscoder.core.scores import RELIABLE_ALPHA, Scores, Verdict, WaysForward
+from newscoder.core.scores import RELIABLE_ALPHA, Scores, Verdict, Recommendations
 from newscoder.core.variable import NOT_CODED, Variable
 from newscoder.stats.metrics import confusion, table_alpha
 from newscoder.stats.review import alpha_by_step, steps_needed, tables_by_step, usefulness
@@ -46,14 +46,14 @@ class Growth:
         return self.score + min(self.slope * (1 - math.pow(times, _DECAY)), (1 - self.score) / 2)
 
 
-def find_ways_forward(
+def recommend(
     variable: Variable,
     scores: Scores,
     human: np.ndarray,
     prediction: Prediction,
     weights: np.ndarray | None = None,
     growth: Growth | None = None,
-) -> WaysForward | None:
+) -> Recommendations | None:
     """Try each way on the scored items, whose human codes play the reviewer. `growth` is that of alpha."""
     if scores.verdict not in (Verdict.TENTATIVE, Verdict.UNRELIABLE):
         return None
@@ -62,7 +62,7 @@ def find_ways_forward(
     scored = Prediction(prediction.probabilities[rows], prediction.codes[rows])
     alphas = _alpha_by_percent(variable, human[rows], scored, weight, scores.people_alpha)
     needed = steps_needed(alphas, RELIABLE_ALPHA)
-    ways = WaysForward(
+    ways = Recommendations(
         review_share=needed / 100 if needed <= 100 else None,
         shares_reviewed=tuple(percent / 100 for percent in _PERCENTS),
         alpha_after_review=tuple(alphas[list(_PERCENTS)].round(4).tolist()),
