@@ -1,6 +1,6 @@
 """Recommendations for a weak variable, in words. Reports, `code` and the workbench all show these."""
 
-from newscoder.core.scores import RELIABLE_ALPHA, Scores, Recommendations
+from newscoder.core.scores import RELIABLE_ALPHA, Recommendations, Scores
 from newscoder.core.wording import alpha_figure
 
 NEARLY_ALL = 0.95
@@ -23,8 +23,8 @@ def recommended_steps(scores: Scores) -> list[str]:
 def _review(ways: Recommendations, people_alpha: float | None) -> str:
     if ways.review_share is None:
         return (
-            f"First raise the people's own alpha of {alpha_figure(people_alpha)}, by a sharper codebook or more "
-            "practice: a review is no better than its reviewer."
+            f"First raise the people's own alpha of {alpha_figure(people_alpha)}, by a sharper codebook "
+            "or more practice: a review is no better than its reviewer."
         )
     if ways.review_share >= NEARLY_ALL:
         return "A review would have to read nearly the whole archive."

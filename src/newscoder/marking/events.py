@@ -104,7 +104,9 @@ class EventFinder:
         fit = np.zeros((len(anchors), len(anchors)))
         for (a, b), chance in zip(combinations(range(len(anchors)), 2), chances, strict=True):
             rivals = anchors[a].field is anchors[b].field and not anchors[a].field.variable.has_several
-            fit[a, b] = fit[b, a] = -np.inf if rivals else logit(chance.clip(1e-6, 1 - 1e-6)) - logit(_SAME_EVENT)
+            fit[a, b] = fit[b, a] = (
+                -np.inf if rivals else logit(chance.clip(1e-6, 1 - 1e-6)) - logit(_SAME_EVENT)
+            )
         np.fill_diagonal(fit, -np.inf)
         groups = [[anchor] for anchor in anchors]
         while len(groups) > 1 and fit.max() > 0:
@@ -123,7 +125,9 @@ class EventFinder:
             chosen = [(code, chances[best]) for code in field.codes[best : best + 1]]
         elif field.is_category:
             ticks = [self.choosers[name].linear.yes(rows)[0] for name in _questions(field)]
-            chosen = [(code, chance) for code, chance in zip(field.codes, ticks, strict=True) if chance >= 0.5]
+            chosen = [
+                (code, chance) for code, chance in zip(field.codes, ticks, strict=True) if chance >= 0.5
+            ]
         else:
             chooser, found = self.choosers[field.name], text.candidates[field.name]
             chances = chooser.linear.yes(rows)

@@ -55,7 +55,9 @@ class Field:
         return slice(self.column, self.column + size)
 
 
-def plan_fields(variables: Sequence[Variable], examples: Sequence[Example], texts: Sequence[Words]) -> list[Field]:
+def plan_fields(
+    variables: Sequence[Variable], examples: Sequence[Example], texts: Sequence[Words]
+) -> list[Field]:
     fields: list[Field] = []
     for variable in variables:
         column = fields[-1].columns.stop if fields else 0

@@ -62,7 +62,9 @@ class Linear:
 
     def chances(self, rows: sparse.csr_array) -> np.ndarray:
         """Give rows x classes."""
-        return np.asarray(softmax((_only(rows, self.columns) @ self.weights + self.bias).astype(float), axis=1))
+        return np.asarray(
+            softmax((_only(rows, self.columns) @ self.weights + self.bias).astype(float), axis=1)
+        )
 
     def yes(self, rows: sparse.csr_array) -> np.ndarray:
         return self.chances(rows)[:, 1]

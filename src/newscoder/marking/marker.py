@@ -119,7 +119,9 @@ class Marker:
         one_thread(facts.encoder, Context())  # a wrong one is refused now, and not in mid-run
 
         def choosers(prefix: str, thresholds: Mapping[str, float]) -> dict[str, Chooser]:
-            return {n: Chooser(Linear.restore(f"{prefix}/{n}", state.arrays), t) for n, t in thresholds.items()}
+            return {
+                n: Chooser(Linear.restore(f"{prefix}/{n}", state.arrays), t) for n, t in thresholds.items()
+            }
 
         taggers = [
             Tagger({name: state.arrays[f"tagger {number}/{name}"] for name in names})

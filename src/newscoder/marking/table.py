@@ -16,10 +16,14 @@ _COLUMNS = {
     **dict.fromkeys(("text", "value"), _TEXT),
     "confidence": _FIGURE,
 }
-_OF_PLACES = dict.fromkeys(("name", "region", "country"), _TEXT) | dict.fromkeys(("latitude", "longitude"), _FIGURE)
+_OF_PLACES = dict.fromkeys(("name", "region", "country"), _TEXT) | dict.fromkeys(
+    ("latitude", "longitude"), _FIGURE
+)
 
 
-def marks_table(ids: Sequence[str], found: Sequence[Sequence[Mark] | None], variables: Sequence[Variable]) -> pa.Table:
+def marks_table(
+    ids: Sequence[str], found: Sequence[Sequence[Mark] | None], variables: Sequence[Variable]
+) -> pa.Table:
     """A text without marks has a row with its id alone. One that could not be read, as None, has no row."""
     places = {variable.name for variable in variables if variable.kind == "place"}
     rows: list[dict[str, object]] = []
@@ -37,7 +41,9 @@ def marks_frame(table: pa.Table) -> pd.DataFrame:
 
 def marks_by_id(frame: pd.DataFrame) -> dict[str, list[Mark]]:
     """Read settled marks."""
-    frame = frame.assign(**{name: frame[name].astype("Int64").fillna(NO_PASSAGE) for name in ("start", "end")})
+    frame = frame.assign(
+        **{name: frame[name].astype("Int64").fillna(NO_PASSAGE) for name in ("start", "end")}
+    )
     rows: Iterable[tuple] = zip(*(frame[name].tolist() for name in ("id", *Mark._fields[:-1])), strict=True)
     by_id: dict[str, list[Mark]] = {}
     for name, *cells in rows:

@@ -34,16 +34,26 @@ def _spelling(word: str) -> bytes:
 
 def _encoded(words: Words, first: int, stop: int, encoder: Encoder) -> np.ndarray:
     """Join each word's first and last token. It is scaled by its own size, so no other text can sway it."""
-    ((spans, tokens),) = encoder.token_vectors([words.text(first, stop)])
+    text, offsets = _spaced(words, first, stop)
+    ((spans, tokens),) = encoder.token_vectors([text])
     if not len(spans):
         return np.zeros((stop - first, tokens.shape[1]), dtype=np.int8)
-    offsets = words.offsets[first:stop] - words.offsets[first, 0]
     opening = spans[:, 1].searchsorted(offsets[:, 0], "right").clip(max=len(spans) - 1)
     closing = np.maximum(spans[:, 0].searchsorted(offsets[:, 1]) - 1, opening)
     tokens = tokens.astype(np.float32)
     layers = (tokens[opening] + tokens[closing]).reshape(stop - first, len(encoder.id.depths), -1)
     layers *= 0.8 * UNIT / np.abs(layers).mean(axis=2, keepdims=True)
     return np.asarray(np.rint(layers).clip(-127, 127).reshape(stop - first, -1), dtype=np.int8)
+
+
+def _spaced(words: Words, first: int, stop: int) -> tuple[str, np.ndarray]:
+    """Give a window's text with a space between any two words that touch, and their offsets in it."""
+    text, (starts, ends) = words.article.text, words.offsets[first:stop].T
+    touching = (starts[1:] == ends[:-1]).nonzero()[0] + 1
+    cuts = [int(starts[n]) for n in touching if text[starts[n] - 1 : starts[n] + 1].isalnum()]
+    spaced = " ".join(text[a:b] for a, b in pairwise([starts[0], *cuts, ends[-1]]))
+    shifts = np.searchsorted(cuts, starts, side="right") - starts[0]
+    return spaced, words.offsets[first:stop] + shifts[:, None]
 
 
 def _cuts(words: Words) -> list[int]:

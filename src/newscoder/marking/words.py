@@ -17,7 +17,9 @@ from newscoder.values.places import find_places, prominence
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _ACCENTS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
-_WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_ACCENTS}])+|\S")
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[{_ACCENTS}])"
+_WORD = re.compile(rf"{_LETTER}(?:(?!(?<=[a-z0-9])[A-Z]){_LETTER})*|\S")
+"""Text from the web often lacks a space between two elements, as in "NewsCHICAGO"."""
 _SHAPES = [
     re.compile(pattern)
     for pattern in (r"\d", r"\d\d", r"\d{3}", r"\d{4}", r"\d+\D\w*", r"[.!?]", r",", r"[-–—]", r"[:;]", r"\W")

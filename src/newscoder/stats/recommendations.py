@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from newscoder.core.prediction import Prediction
-from newscoder.core.scores import RELIABLE_ALPHA, Scores, Verdict, Recommendations
+from newscoder.core.scores import RELIABLE_ALPHA, Recommendations, Scores, Verdict
 from newscoder.core.variable import NOT_CODED, Variable
 from newscoder.stats.metrics import confusion, table_alpha
 from newscoder.stats.review import alpha_by_step, steps_needed, tables_by_step, usefulness

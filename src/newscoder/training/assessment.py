@@ -105,7 +105,9 @@ def build_report(
             learning_curve=curve,
             log=log if quotes else TrainingLog(log.chosen, log.curves, log.notes),
         )
-    read = ["The classifier read each document's headline and text."] if parts and has_headlines(study) else []
+    read = (
+        ["The classifier read each document's headline and text."] if parts and has_headlines(study) else []
+    )
     facts = [*read, *coding.sentences(parts), *facts]
     methods = methods_paragraph(parts, entries, method, context.seed, facts)
     rows = _rows(study, predictions, folds)

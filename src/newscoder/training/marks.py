@@ -105,7 +105,9 @@ def learn_marks(study: Study, recipe: Recipe, groups: np.ndarray, context: Conte
     fold_of = folds(has_marks, groups[rows], FOLDS, context.seed)
     learned = learn(without_examples(variables), taught, fold_of, recipe.cleaning.language, encoder, context)
     found = dict(zip(rows, learned.out_of_fold, strict=True))
-    method = f"by {FOLDS}-fold cross-validation, with copies of a story and documents of one group kept together"
+    method = (
+        f"by {FOLDS}-fold cross-validation, with copies of a story and documents of one group kept together"
+    )
     return TestedMarker(learned.marker, [found.get(row) for row in range(len(examples))], method, warnings)
 
 

@@ -45,7 +45,9 @@ def _overview(report: Report) -> str | None:
         alphas = [(each.alpha, each.alpha_ci) for each in scores]
         f1s = [(each.marks.f1 if each.marks else each.macro_f1, each.macro_f1_ci) for each in scores]
         for axes, points in ((left, alphas), (right, f1s)):
-            lows, highs = zip(*(interval or (value or 0, value or 0) for value, interval in points), strict=True)
+            lows, highs = zip(
+                *(interval or (value or 0, value or 0) for value, interval in points), strict=True
+            )
             axes.hlines(range(len(scored)), lows, highs, color=COLOURS[0])
             axes.plot([value for value, _ in points], range(len(scored)), "o", label="model", clip_on=False)
             axes.set_xlim(min(0, *lows), 1)

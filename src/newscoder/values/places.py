@@ -38,7 +38,7 @@ _NEAR_MASS = 1 / 5000
 _MOST_NAMESAKES = 40
 _MOST_NAMES = 40
 _LONGEST_NAME = 5
-_WORD = re.compile(r"[^\W\d](?:[^\W\d]|[.'’](?=[^\W\d]{2})|\.(?=[^\W\d]))*")
+_WORD = re.compile(r"[^\W\d](?:(?!(?<=[a-z]{3})[A-Z])[^\W\d]|['’](?=[^\W\d]{2})|(?<![^\W\d]{2})\.(?=\w))*")
 _JOINS = (" ", "-", ". ")
 _OF_A_PEOPLE = re.compile(r"(?:i?ans?|ese|ish|is?|ns?|s)$")
 
