@@ -1,6 +1,7 @@
 """A system's accuracy on real studies, and whether its report tells the truth about it.
 
 python benchmarks/accuracy.py [SYSTEM...] [--languages | --folder NAME...] [--one-fit] [--keep DIR]
+                              [--codebook] [--rows N] [--seed N]
 
 Each folder's train.csv is learned as `newscoder train` does with no flags, and its test.csv is scored once.
 """
@@ -33,24 +34,28 @@ def read(folder: str, part: str) -> pd.DataFrame:
     return pd.read_csv(path(folder, part), dtype=str)
 
 
-def code_test(system: str, source: Path | pd.DataFrame, test: pd.DataFrame, one_fit: bool) -> pd.DataFrame:
+def code_test(system: str, folder: str, given: argparse.Namespace) -> pd.DataFrame:
     """Give a row for each test text and variable. One fit makes the same model as `train`, but no report."""
-    study, reported = newscoder.load_study(source), np.nan
-    if one_fit:
-        predictor = fit(study, *in_language_of(study.texts, [Recipe(system=system)]))
+    train, test = read(folder, "train"), read(folder, "test")
+    train = train.sample(min(given.rows, len(train)), random_state=given.seed) if given.rows else train
+    codebook = path(folder, "train").with_name("codebook.toml") if given.codebook else None
+    study, reported = newscoder.load_study(train, codebook=codebook), np.nan
+    if given.one_fit:
+        (recipe,) = in_language_of(study.texts, [Recipe(system=system)])
+        predictor = fit(study, recipe, Context(seed=given.seed))
     else:
-        model = newscoder.train(study, system=system)
+        model = newscoder.train(study, system=system, seed=given.seed)
         predictor, reported = model._predictor, model.report.to_frame()["macro_f1"].mean()
     found = predictor.predict(test["text"].tolist(), Context(), evidence="KILL" in test)
     frames = []
     for variable in predictor.variables:
-        own = found[variable.name]
-        spans = own.evidence or [(0, 0)] * len(test)
+        part = found[variable.name]
+        spans = part.evidence or [(0, 0)] * len(test)
         columns = {
             "variable": variable.name,
             "human": test[variable.name],
-            "code": np.array(variable.codes)[own.codes],
-            "confidence": own.confidence,
+            "code": np.array(variable.codes)[part.codes],
+            "confidence": part.confidence,
             "evidence": [text[slice(*span)] for text, span in zip(test["text"], spans, strict=True)],
             "reported": reported,
         }
@@ -60,8 +65,8 @@ def code_test(system: str, source: Path | pd.DataFrame, test: pd.DataFrame, one_
 
 def macro_f1(rows: pd.DataFrame, weight: str | None = None) -> float:
     scores = [
-        f1_score(own["human"], own["code"], average="macro", sample_weight=own.get(weight))
-        for _, own in rows.groupby("variable")
+        f1_score(part["human"], part["code"], average="macro", sample_weight=part.get(weight))
+        for _, part in rows.groupby("variable")
     ]
     return float(np.mean(scores))
 
@@ -75,11 +80,11 @@ def with_weights(rows: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(weight=pd.concat(weights).fillna(0))
 
 
-def measure(system: str, folders: list[str], one_fit: bool, keep: Path) -> None:
+def measure(system: str, folders: list[str], given: argparse.Namespace, keep: Path) -> None:
     table, coded = [], {}
     for folder in folders:
         if not (file := keep / f"{re.sub(r'[/:]', '-', system)}.{folder}.parquet").exists():
-            code_test(system, path(folder, "train"), read(folder, "test"), one_fit).to_parquet(file)
+            code_test(system, folder, given).to_parquet(file)
         coded[folder] = rows = with_weights(pd.read_parquet(file), read(folder, "train"))
         reported = rows["reported"].mean()
         table.append([folder, macro_f1(rows), reported, reported - macro_f1(rows, "weight")])
@@ -107,7 +112,7 @@ def evidence_hits(rows: pd.DataFrame) -> float:
     sentences, hits = dict(list(read("police-events", "sentences").fillna("").groupby("doc_id"))), []
     for row in rows[rows["human"] == "1"].itertuples():
         truth, found = sentences[row.id], words(row.evidence)
-        overlaps = [len(found & own) / len(found | own) for own in map(words, truth["text"])]
+        overlaps = [len(found & part) / len(found | part) for part in map(words, truth["text"])]
         hits.append(truth[row.variable].iloc[np.argmax(overlaps)] == "1")
     return float(np.mean(hits))
 
@@ -127,12 +132,15 @@ if __name__ == "__main__":
     parser.add_argument("--languages", action="store_true", help="the five studies in other languages")
     parser.add_argument("--one-fit", action="store_true", help="leave out the report, which takes 15 more")
     parser.add_argument("--random", action="store_true", help="also learn codes that are dealt at random")
+    parser.add_argument("--codebook", action="store_true", help="give it the folder's definitions")
+    parser.add_argument("--rows", type=int, help="learn from only so many rows, drawn by the seed")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder for finished studies, to resume from")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for system in given.systems:
             folders = given.folder or (LANGUAGES if given.languages else FOLDERS)
-            measure(system, folders, given.one_fit, given.keep or Path(scratch))
+            measure(system, folders, given, given.keep or Path(scratch))
             for copies in (1, 3) if given.random else ():
                 print(f"Alpha on random codes, each text {copies} times: {random_codes(system, copies)}")
             print(flush=True)

@@ -1,4 +1,4 @@
-"""The figures of docs/comparing.md, docs/balancing.md and docs/travel.md.
+"""The figures on baselines, balancing, keywords and other countries.
 
 python benchmarks/compare.py baselines [SYSTEM...] | search [CANDIDATES] | random | rare [SYSTEM...]
                              | travel [SYSTEM] | keywords [SYSTEM]

@@ -19,7 +19,7 @@ def seconds(checkout: Path, system: str, train: Path, test: Path) -> list[float]
     os.environ["PYTHONPATH"] = str(checkout.resolve() / "src")
     with tempfile.TemporaryDirectory() as scratch:
         model, coded = Path(scratch, "model"), Path(scratch, "coded.csv")
-        evidence = ["--evidence"] * (system == "auto")
+        evidence = ["--evidence"] if system == "auto" else []
         commands = [
             ["train", train, "--system", system, "--out", model],
             ["code", model, test, *evidence, "--out", coded],
