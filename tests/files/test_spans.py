@@ -138,6 +138,14 @@ def test_zip_has_a_coder_for_each_file_and_a_text_without_spans_was_read(tmp_pat
     ]
 
 
+def test_in_doccanos_zip_the_file_names_the_coder_and_not_the_marks_that_were_imported(tmp_path):
+    record = {"id": 1, "text": "Ann left.", "label": [[0, 3, "speaker"]], "coder": "model", "Comments": []}
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as package:
+        for name in ("anna", "ben"):
+            package.writestr(f"{name}.jsonl", json.dumps(record))
+    assert read_spans(tmp_path / "a.zip", ReadOptions())["coder"].tolist() == ["anna", "ben"]
+
+
 def test_brats_events_and_parts_of_a_span_are_kept(tmp_path):
     written(tmp_path / "a.txt", "Police shot and hurt Ann.")
     written(tmp_path / "a.ann", "T1\tact 7 11;16 20\tshot hurt\nT2\tvictim 21 24\tAnn\nE1\tact:T1 Who:T2\n")

@@ -119,7 +119,10 @@ def _of_zip(path: Path, options: ReadOptions) -> list[MarkedText] | None:
         try:
             if annotations := [file for file in files if file.suffix == ".ann"]:
                 return brat.marked_texts(annotations, options)
-            found = {file: tools.marked_texts(file, options) for file in files if is_table(file)}
+            tables = list(filter(is_table, files))
+            found = {
+                file: tools.marked_texts(file, options, file.stem if tables[1:] else "") for file in tables
+            }
         except NewscoderError as error:
             raise NewscoderError(error.cause.replace(folder, str(path)), error.hint) from error
     texts = [replace(one, coder=one.coder or file.stem) for file, each in found.items() for one in each or ()]

@@ -19,8 +19,8 @@ from newscoder.files.tables import prodigy, read_sheet
 _EVENT = re.compile(r"(.+) \(event (\S+)\)")
 
 
-def marked_texts(path: Path, options: ReadOptions) -> list[MarkedText] | None:
-    """Give None for a table that is no such export."""
+def marked_texts(path: Path, options: ReadOptions, owner: str = "") -> list[MarkedText] | None:
+    """Give None for a table that is no such export. `owner` is the coder for whom doccano wrote the file."""
     sheet = read_sheet(path, options)
     frame = sheet.frame
     columns = [name for name, note in sheet.notes.items() if note == SPANS and name != "relations"]
@@ -35,8 +35,10 @@ def marked_texts(path: Path, options: ReadOptions) -> list[MarkedText] | None:
         )
     if is_prodigy := prodigy.is_export(frame):
         frame = frame[frame["answer"] == "accept"]
-    elif "annotation_id" in frame or "status" in frame:
-        frame = frame[frame["coder"] != ""] if "coder" in frame else frame  # nobody has done those tasks
+    elif "Comments" in frame:
+        frame = frame.assign(coder=owner) if owner else frame  # a column of that name came in with the texts
+    elif "coder" in frame:  # nobody has done the tasks that have neither a coder nor spans
+        frame = frame[(frame[["coder", *columns]] != "").any(axis=1)]
     texts = []
     for number, row in zip(frame.index, frame.to_dict("records"), strict=True):
         try:

@@ -14,7 +14,6 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, column_key, find_column
 from newscoder.files.tables.batch import Batch
-from newscoder.files.tables.choices import with_choices_spread as with_choices_spread
 from newscoder.files.tables.header import is_filled
 
 _UNNAMED = re.compile(r"|Unnamed: \d+")  # the second is pandas' name for the first
