@@ -168,7 +168,7 @@ ANNA = sheet("""
 def test_a_sheet_of_events_keeps_each_event_and_the_articles_date():
     study = newscoder.load_study(TEXTS, ANNA, EVENTS)
     assert sorted(found(study, "event", "variable", "value", "text")) == [
-        ["1", "date", "2024-03-04", ""],
+        ["1", "date", "2024-03-04", "Monday"],
         ["1", "form", "march", ""],
         ["1", "who", "", "Nurses"],
         ["2", "date", "2024-03-05", ""],

@@ -1,8 +1,6 @@
-"""One answer of one coder, and whose answers count."""
+"""Coders with a role: the one who decides, and machines."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime
 
 from newscoder.core.variable import code_key
 
@@ -13,19 +11,6 @@ DECISION = "decision"
 """In a table of disagreements, the column for that code."""
 
 _MACHINE = re.compile(r"(?:model|machine|llm)(?::.*)?|(?:chat)?gpt(?:[-\s]?\d.*)?")
-
-
-@dataclass(frozen=True, slots=True)
-class Coding:
-    item: str
-    variable: str
-    code: str
-    """A blank withdraws the coder's earlier answer."""
-    coder: str
-    is_machine: bool = False
-    time: datetime | None = None
-    draw: str = ""
-    """The sample for which the item was coded."""
 
 
 def names_a_machine(coder: str) -> bool:

@@ -118,18 +118,22 @@ def only_ticks(pool: Pool, header: str, coded: CodedColumn, is_asked: np.ndarray
         return
     positions = coded.by_row(len(pool.rows))
     blank = is_asked & (pool.cells(header) == "").to_numpy() & ~pool.records.is_final
-    if blank.sum() < 2:
+    if not blank.any():
         return
     counts = np.bincount(positions[positions != NOT_CODED], minlength=2).tolist()
     yes = with_codes(variable, variable.codes, counts).positive_index or 0
+    is_review = pool.records.in_rounds(lambda each: each.purpose == "review")
     by_people = ~pool.by_machine(header) & ~pool.records.is_final
-    ballots = pd.DataFrame({"item": pool.records.keys, "coder": pool.records.readings["coder"]})
-    answered = pd.Series(positions != NOT_CODED).groupby([ballots["item"], ballots["coder"]]).transform("any")
-    blank &= ~answered.to_numpy()
-    for (sheet, coder), rows in ballots.groupby([pool.sheet_of_row, "coder"], sort=False).indices.items():  # type: ignore[misc]
+    coders = pool.records.readings["coder"].to_numpy()
+    for (sheet, coder), rows in pool.rows_by_coder.items():
         rows = rows[by_people[rows]]
         filled = rows[positions[rows] != NOT_CODED]
-        if len(filled) and (positions[filled] == yes).all() and blank[rows[rows < filled[-1]]].sum() > 1:
+        if not len(filled) or (positions[filled] != yes).any():
+            continue
+        answered = pool.item_of_row[(coders == coder) & (positions != NOT_CODED)]
+        gaps = rows[blank[rows] & (rows < filled[-1]) & ~np.isin(pool.item_of_row[rows], answered)]
+        # In a review, each blank would leave a false alarm standing. Elsewhere, one may be a slip.
+        if len(gaps) > 1 or is_review[gaps].any():
             whose = sheet if coder == sheet else f'In {sheet}, the coder "{coder}"'
             cause = (
                 f'{whose} has only "{variable.codes[yes]}" and blanks in "{header}". {blank_advice(variable)}'
@@ -148,8 +152,7 @@ def rows_read(
     """
     read, doubts = answered.copy(), []
     is_drawn = pool.records.in_rounds(lambda each: each.purpose != "sheet")
-    coders = pool.records.readings["coder"]
-    for rows in coders.groupby([pool.sheet_of_row, coders], sort=False).indices.values():
+    for rows in pool.rows_by_coder.values():
         filled = np.flatnonzero(answered[rows])
         if not len(filled) or (must_answer[rows] & answered[rows]).any():
             continue

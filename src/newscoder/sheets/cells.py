@@ -44,7 +44,8 @@ class CodedColumn:
     def by_row(self, size: int) -> np.ndarray:
         """Give each row's position among the codes, or `NOT_CODED`."""
         positions = np.full(size, NOT_CODED)
-        positions[self.rows] = np.where(self.positions < len(self.variable.codes), self.positions, NOT_CODED)
+        counts = (self.rows < size) & (self.positions < len(self.variable.codes))
+        positions[self.rows[counts]] = self.positions[counts]
         return positions
 
 
@@ -73,7 +74,8 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
     gaps = gaps_of(entry, notes, missing)
     blank, uncodable = gap_keys(gaps), uncodable_keys(entry)
     listed = {key: code for code in entry.codes if (key := code_key(code)) not in blank}
-    cell_of_row, distinct = pd.factorize(cells.fillna("").to_numpy())
+    cell_of_row, distinct = pd.factorize(cells.to_numpy())
+    cell_of_row, distinct = cell_of_row + 1, ["", *distinct]  # the first stands for NaN
     filled = [cell for cell in distinct if (key := code_key(cell)) not in blank and key not in uncodable]
     ticks = _ticks(filled, entry, blank) if entry.multiple else _single(filled, entry)
 
@@ -82,7 +84,7 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
         [code for parts in ticks.values() for code in parts if code], replace(entry, recode=recode)
     )
     spellings = {code_key(code): Counter({code: 0}) for code in (*meant.values(), *entry.recode.values())}
-    for cell, times in zip(distinct, np.bincount(cell_of_row), strict=True):
+    for cell, times in zip(distinct, np.bincount(cell_of_row, minlength=len(distinct)), strict=True):
         for code in ticks.get(cell, ()):
             spellings.setdefault(code_key(code), Counter())[_tidy(code)] += times
     seen = [spellings[key] for key in set(meant.values()) - blank - listed.keys()]

@@ -17,12 +17,12 @@ from newscoder.core.variable import BLANK_IS_NOT_CODED, NOT_CODED, Variable, cod
 from newscoder.sheets import ambiguity
 from newscoder.sheets.ambiguity import Doubt
 from newscoder.sheets.cells import CodedColumn, check_order, read_codes
-from newscoder.sheets.marks import read_marks, readings_for
+from newscoder.sheets.marks import marks_for, read_marks, readings_for
 from newscoder.sheets.pool import EVENT, Pool
 from newscoder.sheets.values import ValueColumn
 from newscoder.study.marks import says_something
 from newscoder.study.pairing import Mark
-from newscoder.study.records import NO_PASSAGE, UNREAD, Records, annotation_table, stacked
+from newscoder.study.records import NO_PASSAGE, UNREAD, Records, annotation_table, constant, stacked
 
 
 def read_records(
@@ -50,7 +50,12 @@ def read_records(
 
 def read_column(pool: Pool, entry: Variable) -> CodedColumn:
     """Read a category's cells and its values in tables of marks, to see which codes it has."""
-    return _Importer(pool, [entry], {}).category(entry, check=False)[0]
+    header = find_column(entry.name, pool.rows.columns)
+    cells = [pool.cells(header)] if header else []
+    if len(marks := marks_for(pool, entry.name)):
+        cells.append(marks["value"])
+    typed = pd.concat(cells) if cells else pd.Series([], dtype=object)
+    return read_codes(typed, entry, pool.notes.get(header or "", ColumnNotes()), pool.options.missing)
 
 
 def _as_asked(variables: Sequence[Variable], pool: Pool) -> list[Variable]:
@@ -106,7 +111,7 @@ class _Importer:
         variables, tables = [], []
         for entry in self.variables:
             if entry.kind == "category":
-                coded, table = self.category(entry)
+                coded, table = self._category(entry)
                 self.columns[entry.name] = coded
                 variable = coded.variable
             else:
@@ -172,7 +177,7 @@ class _Importer:
         self.doubts += doubts
         return read
 
-    def category(self, entry: Variable, check: bool = True) -> tuple[CodedColumn, pd.DataFrame]:
+    def _category(self, entry: Variable) -> tuple[CodedColumn, pd.DataFrame]:
         """Read the cells and the marks together, so that a code has one spelling."""
         pool, header, cells = self.pool, self.headers.get(entry.name), self._cells(entry)
         if entry.blank not in ("", BLANK_IS_NOT_CODED) and header:
@@ -183,14 +188,13 @@ class _Importer:
         typed = pd.Series([mark.value for _, _, mark, _ in marks], dtype=object)
         notes = pool.notes.get(header or "", ColumnNotes())
         both = read_codes(pd.concat([cells, typed]) if marks else cells, entry, notes, pool.options.missing)
-        if check:
-            check_order(both.variable, entry)
+        check_order(both.variable, entry)
 
-            def place(row: int) -> str:
-                return pool.place(row) if row < len(cells) else marks[row - len(cells)][3]
+        def place(row: int) -> str:
+            return pool.place(row) if row < len(cells) else marks[row - len(cells)][3]
 
-            self.doubts += ambiguity.unknown_codes(place, both, entry)
-            self._check_near_misses(place, both, entry)
+        self.doubts += ambiguity.unknown_codes(place, both, entry)
+        self._check_near_misses(place, both, entry)
         in_cells = both.rows < len(cells)
         coded = replace(both, rows=both.rows[in_cells], positions=both.positions[in_cells])
         values = pd.Categorical.from_codes(coded.positions, pd.Index(both.values, dtype=object))
@@ -298,14 +302,12 @@ class _Importer:
         header = self.headers.get(variable.name)
         columns = {
             "reading": self.first_row[rows],
-            "variable": pd.Categorical.from_codes(
-                np.zeros(len(rows), np.int8), pd.Index([variable.name], object)
-            ),
+            "variable": constant(variable.name, len(rows)),
             "by_machine": (self.pool.by_machine(header) if header else self.pool.records.is_machine)[rows],
         }
         if variable.per == "event":
             columns["event"] = self.events[rows]
-        table = annotation_table(marks.assign(**columns))
+        table = annotation_table(pd.DataFrame({**marks.to_dict("series"), **columns}, copy=False))
         return table.drop_duplicates() if self.is_event.any() else table
 
     def _nothing_here(self, variable: Variable, cells: pd.Series) -> pd.DataFrame:

@@ -113,6 +113,14 @@ class Pool:
     def sheet_of_row(self) -> np.ndarray:
         return self.rows.index.get_level_values(0).to_numpy()
 
+    @cached_property
+    def rows_by_coder(self) -> dict[tuple[str, str], np.ndarray]:
+        """By sheet and coder, the positions of their rows."""
+        found: dict[tuple[str, str], list[int]] = {}
+        for row, pair in enumerate(zip(self.sheet_of_row, self.records.readings["coder"], strict=True)):
+            found.setdefault(pair, []).append(row)
+        return {pair: np.array(rows) for pair, rows in found.items()}
+
     @property
     def marked_names(self) -> list[str]:
         """Name the variables of the tables of marks."""

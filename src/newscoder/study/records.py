@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from newscoder.core.coding import FINAL, names_a_machine
 from newscoder.core.document import Document, id_key
@@ -221,8 +222,7 @@ def _respelled(variable: Variable, name: str, codes: Mapping[str, str]) -> Varia
 
 def annotation_table(given: pd.DataFrame) -> pd.DataFrame:
     """Give annotations all their columns. Texts are categorical, as millions of rows share a few."""
-    table = _table(given, _ANNOTATION, categorical=True)
-    return table.astype(dict.fromkeys(("start", "end"), np.int32))
+    return _table(given, _ANNOTATION, categorical=True)
 
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -233,10 +233,17 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     columns = {
         name: _united([table[name] for table in tables])
         if isinstance(default, str)
-        else np.concatenate([table[name].to_numpy() for table in tables])
+        else _concatenated([table[name].to_numpy() for table in tables], default)
         for name, default in _ANNOTATION.items()
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _concatenated(columns: Sequence[np.ndarray], default: object) -> np.ndarray:
+    """Most annotations are plain codes. A column that they all leave empty takes no memory."""
+    if all(np.array_equal(column, np.full_like(column, default), equal_nan=True) for column in columns):
+        return np.broadcast_to(columns[0][:1].copy(), sum(map(len, columns)))
+    return np.concatenate(columns)
 
 
 def _united(columns: Sequence[pd.Series]) -> pd.Categorical:
@@ -251,13 +258,14 @@ def _united(columns: Sequence[pd.Series]) -> pd.Categorical:
 def _table(given: pd.DataFrame, defaults: Mapping[str, object], categorical: bool = False) -> pd.DataFrame:
     size, columns = len(given), dict[str, object]()
     for name, default in defaults.items():
-        cells = given[name].reset_index(drop=True) if name in given else None
+        cells = given.get(name)
         if isinstance(default, tuple):
             lists = [default] * size if cells is None else [tuple(cell) for cell in cells.fillna("")]
             columns[name] = pd.Series(lists, dtype=object)
         elif not isinstance(default, str):
-            kind = type(default)
-            columns[name] = np.full(size, default) if cells is None else _filled(cells, default).astype(kind)
+            kind = np.int32 if type(default) is int else type(default)
+            empty = np.broadcast_to(np.array(default, dtype=kind), size)
+            columns[name] = empty if cells is None else _filled(cells, default).astype(kind, copy=False)
         elif categorical:
             columns[name] = _categorical(cells, size)
         else:
@@ -271,13 +279,20 @@ def _filled(cells: pd.Series, default: object) -> np.ndarray:
     return np.where(pd.isna(values), default, values) if cells.hasnans else values
 
 
+def constant(text: str, size: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(size, dtype=np.int8), pd.Index([text], dtype=object))
+
+
 def _categorical(cells: pd.Series | None, size: int) -> pd.Categorical:
     if cells is None:
-        return pd.Categorical.from_codes(np.zeros(size, dtype=np.int8), pd.Index([""], dtype=object))
-    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
-        positions, texts = cells.cat.codes.to_numpy(), cells.cat.categories.to_numpy()
-    else:
-        positions, texts = pd.factorize(_filled(cells.astype(object), ""))
+        return constant("", size)
+    if (
+        isinstance(cells.dtype, pd.CategoricalDtype)
+        and not cells.hasnans
+        and is_string_dtype(cells.cat.categories)
+    ):
+        return pd.Categorical(cells)
+    positions, texts = pd.factorize(_filled(cells.astype(object), ""))
     return pd.Categorical.from_codes(positions, pd.Index(list(map(str, texts)), dtype=object))
 
 

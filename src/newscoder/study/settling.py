@@ -177,12 +177,12 @@ def _completed(variable: Variable, records: Records) -> Variable:
 
 def _votes(ballots: Ballots, variables: Sequence[Variable], by_machine: bool) -> np.ndarray:
     """Give ballots x variables, with the position of a code, `NOT_CODED` or `_UNCODABLE`."""
-    votes = np.full((len(variables), len(ballots.item)), NOT_CODED)
+    votes = np.full((len(variables), len(ballots.item)), NOT_CODED, dtype=np.int32)
     for column, variable in zip(votes, variables, strict=True):
         whole = variable.choice_of or variable.group_of
         answers = ballots.answers(variable.name, *filter(None, [whole]), by_machine=by_machine)
         names, values = answers["variable"].array, answers["value"].array
-        positions = np.full(len(answers), NOT_CODED)
+        positions = np.full(len(answers), NOT_CODED, dtype=np.int32)
         for name in names.unique():
             rows = np.asarray(names == name)
             used, value_of_row = np.unique(values.codes[rows], return_inverse=True)
