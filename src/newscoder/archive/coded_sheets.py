@@ -10,6 +10,7 @@ import pandas as pd
 
 from newscoder.archive.short_names import full_names
 from newscoder.core.codebook import Codebook
+from newscoder.core.coded import CodedMeta
 from newscoder.core.document import RESERVED_COLUMNS, Document, id_key
 from newscoder.core.draw import RANDOM_PURPOSES, Purpose
 from newscoder.core.options import StudyOptions
@@ -93,6 +94,15 @@ class CodedSheets:
 
     def records(self, variables: Sequence[Variable]) -> Records:
         """Read the answers to these variables. Pasted words are looked up in the sheets' texts."""
+        names = [variable.name for variable in variables]
+        variables = [  # without these, a row for each event would look like a correction
+            *variables,
+            *(
+                variable
+                for variable in self.pool.codebook.marked_variables
+                if variable.per == "event" and not find_column(variable.name, names)
+            ),
+        ]
         documents = {id_key(document.id): document for document in self.pool.records.documents}
         if any(variable.is_marked for variable in variables) and "text" in (rows := self.pool.rows):
             shown = rows.reindex(columns=["id", "text", "title", "date", "source"]).fillna("")
@@ -130,9 +140,13 @@ def read_coded_sheets(
     known: Sources | None,
     options: StudyOptions,
     codebook: Codebook,
+    meta: CodedMeta | None,
     marks: Sources | None = None,
     before_validation: bool = False,
 ) -> CodedSheets:
+    written = [variable.name for variable in codebook.variables]
+    recorded = [v for v in (meta.marked_variables if meta else ()) if not find_column(v.name, written)]
+    codebook = replace(codebook, variables=(*codebook.variables, *recorded))
     pool = open_codes(codes, options, codebook, known=known, marks=marks)
     roles = sampled_and_known(pool.records, before_validation=before_validation)
     moved = roles.sampled & (_passed_over(pool.records, roles) | _of_other_items(pool, roles))

@@ -34,13 +34,13 @@ def read_inputs(
     marks: Sources | None = None,
     drawing: Purpose | None = None,
 ) -> tuple[Archive, CodedSheets]:
-    sheets = read_coded_sheets(codes, known, settings, codebook, marks, drawing == "validation")
+    meta = meta_of(coded)
+    sheets = read_coded_sheets(codes, known, settings, codebook, meta, marks, drawing == "validation")
     draws = [each.draw for each in sheets.pool.records.rounds if each.draw]
     conditions = {*settings.where, *(text for draw in draws for text in draw.where)}
     filters = [parse_condition(text).column for text in conditions]
     covariates = []
     if columns is not None:
-        meta = meta_of(coded)
         variables = [*for_analysis(codebook.variables), *(meta.variables if meta else ())]
         parents = [condition_of(v).parent for v in variables if v.only_if]
         as_text = [*filters, *parents, *sheets.pool.rows, *(v.name for v in variables), *settings.variables]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -154,8 +154,8 @@ class Marks:
             for table in (settled.read, settled.tied)
         )
         marks = settled.marks[settled.marks["variable"] == name].assign(confidence=1.0)
-        if variable.kind == "place":  # one that no list of places has still counts, under its words
-            marks["value"] = marks["value"].where(marks["value"] != "", marks["text"])
+        if variable.kind == "place":
+            marks["value"] = place_ids(marks)
         marks = _described(marks, variable, self._archive)
         return _Said(marks[read[marks["row"]]], read, tied)
 
@@ -169,6 +169,25 @@ class Marks:
             marks = pd.DataFrame({"id": archive.frame["id"], "value": cells, "text": "", "confidence": 1.0})
         read = np.full(len(archive.frame), not marks.empty)
         return _Said(_described(marks, variable, archive), read, np.zeros_like(read))
+
+
+def place_ids(marks: pd.DataFrame) -> list[str]:
+    """Give the GeoNames id for each of people's places. One that no list has keeps its words."""
+    words = marks["value"].where(marks["value"] != "", marks["text"])
+    return list(map(_place_id, words, marks["latitude"].fillna(90), marks["longitude"].fillna(0)))
+
+
+@lru_cache(10_000)
+def _place_id(words: str, latitude: float, longitude: float) -> str:
+    """The coordinates tell which namesake the text meant."""
+    if not words or words.isdecimal():
+        return words
+    from newscoder.values.places import read_place, suggest_places
+
+    places = (each.place for each in suggest_places(words))
+    found = next((one for one in places if (one.latitude, one.longitude) == (latitude, longitude)), None)
+    found = found or read_place(words)
+    return str(found.id) if found else words
 
 
 def _is_any(marks: pd.DataFrame) -> np.ndarray:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from newscoder.archive.marks import place_ids
 from newscoder.core.document import id_key
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.options import ReadOptions
@@ -85,6 +86,8 @@ class MarksMerger:
 
 def _with_places(marks: pd.DataFrame, variables: Sequence[Variable]) -> pd.DataFrame:
     is_place = marks["variable"].isin([variable.name for variable in variables if variable.kind == "place"])
+    marks = marks.copy()
+    marks.loc[is_place, "value"] = pd.Series(place_ids(marks[is_place]), marks.index[is_place], object)
     if not len(values := [value for value in marks["value"][is_place].unique() if value.isdecimal()]):
         return marks
     from newscoder.values.places import place

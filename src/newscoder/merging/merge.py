@@ -77,7 +77,7 @@ def merge(
         check_output(path, options.force)
     book, settings = study_settings(options.codebook, reading, listed(codes))
     with collecting_warnings() as warnings:
-        sheets = _sheets(codes, options.marks, settings, book)
+        sheets = _sheets(codes, options.marks, settings, book, meta)
         batches = with_ids(name_of([source]), read_table(source, settings))
         head = _head(source, first := next(batches), settings, meta)
         people, marks = _people(head, sheets, applicable(settings, book, head, sheets), book)
@@ -158,10 +158,14 @@ def _one_table(coded: Sources) -> Path | pd.DataFrame:
 
 
 def _sheets(
-    codes: Sources | None, marks: Sources | None, settings: StudyOptions, book: Codebook
+    codes: Sources | None,
+    marks: Sources | None,
+    settings: StudyOptions,
+    book: Codebook,
+    meta: CodedMeta | None,
 ) -> CodedSheets:
     """A codebook's `where` rules out rows of the sheets that have its column."""
-    sheets = read_coded_sheets(codes, None, settings, book, marks)
+    sheets = read_coded_sheets(codes, None, settings, book, meta, marks)
     where = [text for text in settings.where if find_column(parse_condition(text).column, sheets.pool.rows)]
     sheets = without_excluded(sheets, where, settings, needs_sample=False)
     if not len(sheets.table):
