@@ -3,10 +3,11 @@
 import zipfile
 
 import pandas as pd
+import pytest
 from studies import ANNA, BEN, DEMO, ITEMS, change, code, make_round, make_study
 
 import newscoder
-from newscoder.project import answers, exchange, rounds, settling
+from newscoder.project import answers, exchange, removals, rounds, settling, uploads
 
 ONE = ("-v", "protest_event")
 
@@ -34,6 +35,35 @@ def test_the_commands_go_from_a_folder_to_an_estimate(cli, tmp_path):
     assert found["variables"] == again["variables"]
     # Every item has a person's code, so the share is the demo's own.
     assert "25.0%" in cli("estimate", coded, "--codes", folder, *ONE).stdout
+
+
+def test_texts_can_be_added_and_excluded_after_a_validation_round(tmp_path):
+    """The second sample is of the new texts alone, and the earlier texts' share stays as it was."""
+    book, frame = (DEMO / "codebook.toml").read_text("utf-8"), ITEMS[["id", "text"]]
+    with make_study(tmp_path / "study", book, frame[:190].assign(part="old")) as project:
+        folder, coded = project.folder, project.folder / "coded.parquet"
+
+        def shares():
+            found = newscoder.estimate(coded, folder, variables="protest_event", by="part").to_frame()
+            return found[found["code"] == "1"].set_index("group")["estimate"].to_dict()
+
+        def validate(size):
+            newscoder.code(model, folder, out=coded, force=True)
+            return code(
+                project,
+                rounds.start(project, rounds.Plan(purpose="validation", size=size, coders=[BEN])),
+                BEN,
+            )
+
+        code(project, rounds.start(project, rounds.Plan(purpose="pilot", size=70, coders=[ANNA])), ANNA)
+        model = newscoder.train(folder, variables="protest_event", system="fast")
+        first, before = validate(70), shares()
+        uploads.add(project, frame[190:].assign(part="new"), ["later.csv"])
+        assert min(validate(25)) > 190
+        assert shares()["old"] == pytest.approx(before["old"], abs=0.005)
+        removals.remove(project, "texts", "By hand", [*first[:3], 1, 2, 240])
+        newscoder.code(model, folder, out=coded, force=True)
+        assert shares()["old"] == pytest.approx(before["old"], abs=0.03)
 
 
 def test_a_decision_counts_in_place_of_the_coders_and_the_export_reads_alike(project, tmp_path):

@@ -1,6 +1,7 @@
 """The study as plain files, and sheets for those who code offline."""
 
 import zipfile
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -54,12 +55,17 @@ def history_table(project: Project) -> pd.DataFrame:
     )
     versions = {row["version"] for row in codings}
     books = {version: codebooks.by_identity(codebooks.at(project, version)) for version in versions}
-    rows = []
-    for item, name, coder, event, identity, cell, version, time, note in codings:
+
+    @cache
+    def answer_of(version: int, identity: str, cell: str) -> tuple[str, str, str]:
         variable = books[version][identity]
         marks = decode(variable, cell) or []
         passages = "; ".join(f"{mark.start}-{mark.end}" for mark in marks if mark.start is not None)
-        answer = variable.name, spelled(variable, marks), passages
+        return variable.name, spelled(variable, marks), passages
+
+    rows = []
+    for item, name, coder, event, identity, cell, version, time, note in codings:
+        answer = answer_of(version, identity, cell)
         rows.append((item, name, coder, str(event or ""), *answer, version, time, note))
     columns = [
         "id",

@@ -2,17 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from newscoder.core.eligibility import parent_of
+from newscoder.core.eligibility import parent_of, with_parents
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.variable import Variable
 from newscoder.project import cells, codebooks, questions
 from newscoder.project.people import OWNER
 from newscoder.project.project import Project
-from newscoder.study.store.cells import TAKEN_BACK, codes_on_offer, decode, spelled
+from newscoder.study.store.cells import TAKEN_BACK, codes_on_offer, decode
 
 UNASKED, NO_CODE = "", "*"
 """Beside the identities of codes: an item that was finished without the question, and any other answer."""
@@ -84,12 +84,12 @@ def affected(project: Project, name: str) -> list[Affected]:
             ORDER BY work.id""",
         {"variable": variable.identity},
     )
-    found = []
+    found, applies = [], _applicability(project, variable)
     for (assignment, number, text, item, coder, is_final, has_left), group in groupby(
         rows, lambda row: row[:7]
     ):
         given = [row for row in group if row["cell"]]
-        if given or _applies(project, variable, assignment):
+        if given or applies(assignment):
             stored = {row["event"]: row["cell"] for row in given}
             version = max((row["version"] for row in given), default=0)
             found.append(
@@ -100,24 +100,39 @@ def affected(project: Project, name: str) -> list[Affected]:
     return found
 
 
-def _applies(project: Project, variable: Variable, assignment: int) -> bool:
-    """Whether a finished item would now be asked a question to which it has no answer."""
+def _applicability(project: Project, variable: Variable) -> Callable[[int], bool]:
+    """Give a test of whether a finished assignment would now be asked a question that it has not answered."""
     if not (variable.only_if or variable.per == "event"):
-        return True
-    given, variables = cells.read(project, assignment), codebooks.latest(project).variables
-    events = {event for event, _ in given if event != cells.ITEM} if variable.per == "event" else set()
-    if variable.per == "event" and not events:
-        read = project.value("SELECT read_version FROM assignments WHERE id = ?", [assignment])
-        if any(each.per == "event" for each in codebooks.at(project, read).variables):
-            return False  # the coder looked for events, and found none
-    for event in events or [cells.ITEM]:
-        codes = {
-            each.name: spelled(each, given.get((event if each.per == "event" else cells.ITEM, each.name), ()))
-            for each in variables
-        }
-        if variable.name in questions.applying(questions.of_round(project), codes):
-            return True
-    return False
+        return lambda assignment: True
+    variables = codebooks.latest(project).variables
+    chain = {each.identity: each for each in with_parents([variable], variables)}
+    asked = [each for each in questions.of_round(project) if each.name in {v.name for v in chain.values()}]
+    given, events = dict[int, dict[tuple[int, str], list[cells.Mark]]](), dict[int, set[int]]()
+    rows = project.all(
+        """SELECT assignment_id, event, variable, cell FROM answers
+           WHERE event OR variable IN (SELECT value FROM json_each(?))""",
+        [json.dumps(list(chain))],
+    )
+    for assignment, event, identity, cell in rows:
+        if event != cells.ITEM:
+            events.setdefault(assignment, set()).add(event)
+        if identity in chain:
+            given.setdefault(assignment, {})[event, chain[identity].name] = (
+                decode(chain[identity], cell) or []
+            )
+    read = project.pairs("SELECT id, read_version FROM assignments") if variable.per == "event" else {}
+    with_events = {
+        n for n in set(read.values()) if any(v.per == "event" for v in codebooks.at(project, n).variables)
+    }
+
+    def applies(assignment: int) -> bool:
+        # Who was never asked for events may find one.
+        found = events.get(assignment, () if read.get(assignment) in with_events else [1])
+        return any(
+            name == variable.name for _, name in questions.steps(asked, given.get(assignment, {}), found)
+        )
+
+    return applies
 
 
 def earlier_answers(project: Project, name: str, found: Sequence[Affected]) -> list[EarlierAnswer]:

@@ -4,18 +4,18 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import median
 
 import pandas as pd
 
-import newscoder
 from newscoder.core.document import id_key
-from newscoder.core.draw import PURPOSES, Draw, DrawnRow
+from newscoder.core.draw import PURPOSES, Draw
 from newscoder.core.eligibility import with_parents
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.project import browsing, codebooks, people, queue, revisions
 from newscoder.project.project import Project
+from newscoder.sampling.sample import draw_round
 from newscoder.study.store.database import now
 
 MAX_SIZE = 20_000
@@ -73,44 +73,17 @@ def waits_for(project: Project, purpose: str) -> str:
 
 def draw(project: Project, plan: Plan) -> pd.DataFrame:
     """Draw as `sample` does. Until a model has coded the texts, a training round is a random sample."""
-    archive = None if plan.purpose == "pilot" else project.coded_archive
-    has_codes = project.one("SELECT 1 FROM work JOIN answers ON assignment_id = work.id LIMIT 1")
-    waiting = _waiting(project, ["validation"] if plan.purpose == "validation" else PURPOSES)
-    sheet = newscoder.sample(
-        archive or project.folder,
+    drawn = draw_round(
+        project.folder,
+        None if plan.purpose == "pilot" else project.coded_archive,
         plan.size,
-        purpose=plan.purpose if archive else "pilot",
-        source=project.folder if archive else None,
-        codes=[*[project.folder] * bool(has_codes), *[waiting] * bool(len(waiting))],
+        purpose=PURPOSES[PURPOSES.index(plan.purpose)],
         variables=plan.variables,
         by=plan.by,
         seed=project.value("SELECT max(id) FROM rounds"),
     )
-    rows = list(map(DrawnRow.parse, sheet["sample_draw"]))
-    return sheet[["id"]].assign(
-        weight=pd.to_numeric(sheet["sample_weight"], errors="coerce") if "sample_weight" in sheet else None,
-        number=[row.number for row in rows],
-        passed_over=[row.skipped for row in rows],
-        draw=[row.draw for row in rows],
-    )
-
-
-def _waiting(project: Project, purposes: Collection[str]) -> pd.DataFrame:
-    """Give the items that open rounds have drawn and nobody has coded yet, as a blank sheet."""
-    rows = project.all(
-        """SELECT t.name, weight, number, passed_over, draw_id, purpose FROM rounds r
-           CROSS JOIN round_items i ON i.round_id = r.id CROSS JOIN texts t ON t.id = i.text_id
-           WHERE r.removal_id IS NULL AND closed IS NULL AND t.removal_id IS NULL AND NOT EXISTS (
-               SELECT 1 FROM work JOIN answers ON assignment_id = work.id WHERE work.text_id = t.id)"""
-    )
-    draws, found = project.pairs("SELECT id, facts FROM draws"), []
-    for name, weight, place, passed_over, draw, purpose in rows:
-        if purpose in purposes:
-            found.append({"id": name, "sample_weight": str(weight or ""), "sample_purpose": purpose})
-            if draw:
-                row = DrawnRow(Draw.from_dict(json.loads(draws[draw])), place, tuple(json.loads(passed_over)))
-                found[-1] |= {"sample_draw": str(row), "sample_purpose": row.draw.purpose}
-    return pd.DataFrame(found, dtype=object).fillna("")
+    items = pd.DataFrame(map(asdict, drawn.items), columns=["id", "weight", "passed_over"])
+    return items.assign(number=range(1, len(items) + 1), draw=[drawn.draw] * len(items))
 
 
 def create(project: Project, plan: Plan, items: pd.DataFrame) -> int:

@@ -1,9 +1,11 @@
 """Where coders differ, and the owner's decisions. What counts as a difference is `study.settling`'s rule."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from newscoder.study.store.cells import StoredMark, spelled
 from newscoder.study.store.database import now
 
 Said = dict[str, dict[str, list[Mark]]]
-"""One person's marks on an item, by event and variable. The item's own are under the event ""."""
+"""One person's marks, by event and variable. Those of the item itself are under the event ""."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Case:
     @property
     def fingerprint(self) -> str:
         """It differs once anybody's answer or a decision does."""
-        return text_hash(repr(self))
+        return text_hash(
+            json.dumps([self.codes, self.decisions, self.marks, self.decided_marks], sort_keys=True)
+        )
 
     @property
     def coders(self) -> list[str]:
@@ -59,6 +63,9 @@ class Case:
         given = [pair for codes in self.codes.values() for pair in codes.items()]
         agreed = {n: code for n, code in given if given.count((n, code)) > 1 and n not in self.disputed}
         return agreed | self.decisions
+
+
+_kept: WeakKeyDictionary[Project, dict[int, tuple[str, Case]]] = WeakKeyDictionary()
 
 
 def shared_texts(project: Project, number: int | None = None) -> list[int]:
@@ -80,10 +87,32 @@ def case(project: Project, number: int, text: int) -> Case:
     raise NewscoderError("Nobody has worked on this item.")
 
 
+def signatures(project: Project, texts: Collection[int]) -> dict[int, str]:
+    """Give for each text a string that differs whenever what counts of it may. It is quick to compute."""
+    return project.pairs(
+        """SELECT text_id, (SELECT max(version) FROM codebooks) || group_concat(json_array(
+                   id, coder, state, returned, changed, (
+                       SELECT total(sequence) || ' ' || total(version) FROM answers
+                       WHERE assignment_id = work.id)))
+           FROM work WHERE changed != '' AND text_id IN (SELECT value FROM json_each(?)) GROUP BY text_id""",
+        [json.dumps(list(texts))],
+    )
+
+
 def _cases(project: Project, texts: Collection[int]) -> list[Case]:
+    """Only the items that have changed are compared again."""
+    with project.snapshot():
+        kept, present = _kept.setdefault(project, {}), signatures(project, texts)
+        changed = [text for text in present if text not in kept or kept[text][0] != present[text]]
+        kept |= {each.text: (present[each.text], each) for each in _compared(project, changed)}
+        return sorted((kept[text][1] for text in present), key=lambda each: (each.round, each.text))
+
+
+def _compared(project: Project, texts: Collection[int]) -> list[Case]:
     rows = project.all(
-        f"""SELECT min(round_id), text_id, item FROM work WHERE changed != ''
-            AND text_id IN ({",".join(map(str, texts))}) GROUP BY text_id ORDER BY 1, 2"""
+        """SELECT min(round_id), text_id, item FROM work
+           WHERE changed != '' AND text_id IN (SELECT value FROM json_each(?)) GROUP BY text_id""",
+        [json.dumps(list(texts))],
     )
     found = [Case(*row) for row in rows]
     if not found:
@@ -102,23 +131,31 @@ def _add_codes(found: Sequence[Case], settled: Settled, categories: Sequence[Var
         found[item].decisions if is_final else found[item].codes.setdefault(ballots.coders[coder], {})
         for item, coder, is_final in zip(ballots.item, ballots.coder, ballots.is_final, strict=True)
     ]
-    for variable in categories:
-        answers, marks = ballots.answers(variable.name), dict[int, list[StoredMark]]()
-        for ballot, value in zip(answers["ballot"].tolist(), answers["value"].tolist(), strict=True):
-            marks.setdefault(ballot, []).append(StoredMark(value))
-        for ballot, given in marks.items():
-            codes[ballot][variable.name] = spelled(variable, given) if variable.multiple else given[0].value
-        for _, ballot, _, name, mark in marks_of(answers[answers["start"] != NO_PASSAGE]):
+    # A study's records hold only each person's last answer.
+    rows, given = ballots.records.annotations, dict[tuple[str, int], list[StoredMark]]()
+    rows = rows[rows["variable"].isin([variable.name for variable in categories]) & ~rows["outdated"]]
+    columns = [rows[name].tolist() for name in ("variable", "value", "start", "end")]
+    for ballot, name, value, start, end in zip(
+        ballots.of_reading[rows["reading"]].tolist(), *columns, strict=True
+    ):
+        given.setdefault((name, ballot), []).append(StoredMark(value))
+        if start != NO_PASSAGE:
             reasons = found[ballots.item[ballot]].reasons
-            reasons.setdefault((ballots.coders[ballots.coder[ballot]], name), []).append(mark or Mark())
+            reasons.setdefault((ballots.coders[ballots.coder[ballot]], name), []).append(
+                Mark(value, start, end)
+            )
+    multiple = {variable.name: variable for variable in categories if variable.multiple}
+    for (name, ballot), marks in given.items():
+        codes[ballot][name] = spelled(multiple[name], marks) if name in multiple else marks[0].value
+    for variable in categories:
         places = [
             n for n, each in enumerate(settled.variables) if variable.name == (each.choice_of or each.name)
         ]
         disputed = settled.disputed[:, places].any(axis=1)
         is_open = disputed & ~closed[:, places].all(axis=1)
-        for item in np.flatnonzero(disputed):
+        for item in np.flatnonzero(disputed).tolist():
             found[item].disputed.append(variable.name)
-        for item in np.flatnonzero(is_open):
+        for item in np.flatnonzero(is_open).tolist():
             found[item].undecided.append(variable.name)
 
 

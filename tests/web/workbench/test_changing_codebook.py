@@ -4,6 +4,7 @@ import pytest
 from forms import fields_of, shown
 from studies import ANNA, BEN, change, code, make_round, make_study, mark
 
+from newscoder.core.codebook import for_analysis
 from newscoder.project import answers, codebooks, exchange, revisions, settling
 from newscoder.project.cells import Mark
 from newscoder.study.settling import codes_frame, settle
@@ -110,6 +111,7 @@ def test_a_new_variable_inherits_nothing_and_the_deleted_one_can_come_back(proje
 def test_answers_on_a_skipped_item_do_not_count(project):
     answers.save(project, ANNA, change(project, 1, 2, state="skipped"))
     assert column(project, "tone") == ["1", "", "3", "99"]
+    assert project.records().readings["state"].tolist() == ["read", "skipped", "read", "read"]
 
 
 def test_an_imported_variable_without_codes_is_not_taken_for_yes_or_no(project, owner):
@@ -151,7 +153,8 @@ def test_free_text_is_grouped_into_a_category(project, owner):
     form = fields_of(owner.get("/codebook/groups?name=culprit"), "/codebook/groups")
     assert form["answer"] == ["The police", "Ministers", "The weather"]
     owner.post("/codebook/groups", data=form | {"group": ["state", "State", ""]})
-    groups = codes_frame(settle(project.records()))["culprit_group"].tolist()
+    records = project.records()
+    groups = codes_frame(settle(records, for_analysis(records.variables)))["culprit_group"].tolist()
     assert groups[4:] == ["state", "state", "state", "other"]
     assert fields_of(owner.get("/codebook/groups?name=culprit"), "/codebook/groups")["group"] == [
         "state",

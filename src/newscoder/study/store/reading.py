@@ -17,7 +17,7 @@ from newscoder.core.variable import Variable
 from newscoder.files import study_folder
 from newscoder.files.codebook import parse_codebook
 from newscoder.study.migrations import migrate
-from newscoder.study.records import NO_PASSAGE, READ, UNREAD, Records, Round
+from newscoder.study.records import NO_PASSAGE, READ, SKIPPED, UNREAD, Records, Round
 from newscoder.study.store.cells import StoredMark, decode
 
 _FINISHED = ("done", "returned")
@@ -63,7 +63,7 @@ def records_of(
     *,
     with_texts: bool = True,
 ) -> Records:
-    """Read what counts of these texts, or of all: no practice, no skipped item, and nothing deleted."""
+    """Read what counts of these texts, or of all: no practice, no skipped item's answers, nothing deleted."""
     variables = codebook_at(database).variables
     chosen = "" if texts is None else f"AND text_id IN ({','.join(map(str, map(int, texts)))})"
     rounds, items = _rounds(database, source, chosen)
@@ -77,6 +77,11 @@ def records_of(
     answers = _answers(database, work, variables, chosen)
     of_events = _asked_of_events(database, work, variables)
     readings = _readings(work, items, answers, of_events)
+    skipped = _frame(database, "SELECT round_id, text_id FROM work WHERE state = 'skipped'")
+    was_skipped = pd.MultiIndex.from_frame(readings[["round_id", "text_id"]]).isin(
+        list(skipped.itertuples(index=False))
+    )
+    readings.loc[was_skipped & (readings["state"] == UNREAD), "state"] = SKIPPED
     documents = _documents(database, readings["text_id"].unique().tolist()) if with_texts else {}
     annotations = _annotations(answers, variables, documents)
     return Records.of(variables, rounds, readings, annotations, list(documents.values()))
@@ -231,6 +236,6 @@ def _coordinates(variable: Variable, value: str) -> tuple[float, float]:
     if variable.kind == "place" and value.isdecimal() and value not in variable.uncodable:
         from newscoder.values.places import place
 
-        if found := place(int(value)):
+        if (found := place(value)) and found.latitude is not None and found.longitude is not None:
             return found.latitude, found.longitude
     return np.nan, np.nan

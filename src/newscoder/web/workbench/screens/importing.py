@@ -2,7 +2,7 @@
 
 import secrets
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -105,7 +105,7 @@ def _read(project: Project, waiting: _Waiting, choices: ImportChoices) -> Filled
 @router.get("/{token}")
 def preview(request: Request, project: Study, token: str, form: Annotated[ChoicesForm, Query()]) -> Response:
     waiting = _waiting(request, token)
-    choices = ImportChoices(**form.model_dump() | {"worksheets": tuple(form.worksheets)})
+    choices = replace(ImportChoices(**form.model_dump()), worksheets=tuple(form.worksheets))
     sheet = _read(project, waiting, choices)
 
     def worded(message: str) -> str:
