@@ -15,7 +15,7 @@ from newscoder.features.hub import UnavailableError
 from newscoder.features.pairs import DEFAULT_PAIR_READER, load_pair_reader, reload_pair_reader
 from newscoder.features.provenance import short_name
 from newscoder.systems.base import State
-from newscoder.systems.ensemble.encoders import LARGE_ENGLISH, LARGE_MULTILINGUAL, EncoderChoice
+from newscoder.systems.ensemble.encoders import LARGE_ENGLISH, LARGE_MULTILINGUAL, EncoderChoice, are_articles
 from newscoder.systems.ensemble.entailment_view import EntailmentView, Readers, definitions_of
 from newscoder.systems.ensemble.fitted import Ensemble
 from newscoder.systems.ensemble.stack import Stack
@@ -101,7 +101,9 @@ class Best(Auto):
             members = np.dstack([cheap, found[rows]])
             lead = float(np.quantile(head.full.decide(cheap)[2], share)) if share < 1 else None
             heads[column] = head = replace(
-                head, judged=Stack.fit(variable, members, human[rows]), judged_lead=lead
+                head,
+                judged=Stack.fit(variable, members, human[rows], are_articles(data.texts)),
+                judged_lead=lead,
             )
             doubtful = head.doubtful(cheap) & head.unsure(cheap[..., : head.quick.members])
             out_of_fold[name] = head.with_judged(out_of_fold[name], rows[doubtful], members[doubtful])

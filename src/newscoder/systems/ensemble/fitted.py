@@ -43,12 +43,18 @@ class Head:
 
     @classmethod
     def fit(
-        cls, variable: Variable, scores: np.ndarray, quick_members: int, human: np.ndarray, cascade: bool
+        cls,
+        variable: Variable,
+        scores: np.ndarray,
+        quick_members: int,
+        human: np.ndarray,
+        cascade: bool,
+        articles: bool,
     ) -> Self:
-        quick = Stack.fit(variable, scores[..., :quick_members], human)
+        quick = Stack.fit(variable, scores[..., :quick_members], human, articles)
         if scores.shape[2] == quick_members:
             return cls(quick)
-        full = Stack.fit(variable, scores, human)
+        full = Stack.fit(variable, scores, human, articles)
         return cls(quick, full, sure_lead(quick, full, scores, _CASCADE_TOLERANCE) if cascade else None)
 
     def doubtful(self, full_scores: np.ndarray) -> np.ndarray:

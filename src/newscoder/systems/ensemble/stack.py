@@ -13,6 +13,8 @@ _TOWARD_EQUAL = (2, 20)
 """The pull on the members' weights: one for every `_ROWS_A_PULL`, within these bounds. It steadies them
 against the seed, but in a small study the members differ too much for it."""
 _ROWS_A_PULL = 50
+_TOWARD_EQUAL_IN_ARTICLES = 0.5
+"""There, the members that look for one sentence and those that read the whole differ widely."""
 _TOWARD_ZERO = 0.05
 _LEAST_WEIGHT = 0.01
 """Above 0, so that even useless scores rank the texts, and each code is given about as often as it occurs."""
@@ -32,7 +34,7 @@ class Stack:
     """Where codes have an order, their places on it. Each member then has a second weight, for its lean."""
 
     @classmethod
-    def fit(cls, variable: Variable, scores: np.ndarray, human: np.ndarray) -> Self:
+    def fit(cls, variable: Variable, scores: np.ndarray, human: np.ndarray, articles: bool = False) -> Self:
         """Learn from out-of-fold scores, rows x questions x members."""
         from scipy.optimize import minimize  # coding does not need it
 
@@ -48,6 +50,8 @@ class Stack:
         # Half an example of each code, spread over all rows, keeps an absent code's bias finite.
         wanted = (np.eye(size)[human] + 0.5 / len(human) / size) / (1 + 0.5 / len(human))
         toward_equal = np.clip(len(human) / _ROWS_A_PULL, *_TOWARD_EQUAL)
+        if articles:
+            toward_equal = _TOWARD_EQUAL_IN_ARTICLES
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
             weights, biases = flat[size:], flat[:size]

@@ -54,12 +54,14 @@ class Fast(System):
         )
         # A table of tokens costs too little to be spared.
         cascade = self.uses_cascade and any(encoder.depths != STATIC for encoder, _ in encoders)
-        heads, out_of_fold = [], {}
+        heads, out_of_fold, articles = [], {}, are_articles(data.texts)
         for variable, human, asked in zip(
             data.variables, data.targets.T, question_slices(data.variables), strict=True
         ):
             rows = data.real & (human != NOT_CODED)
-            head = Head.fit(variable, scores[rows, asked], quick_scores.shape[2], human[rows], cascade)
+            head = Head.fit(
+                variable, scores[rows, asked], quick_scores.shape[2], human[rows], cascade, articles
+            )
             heads.append(replace(head, evidence_sentences=usual_sentences(data.texts, variable.name)))
             unsure = head.unsure(quick_scores[:, asked])
             out_of_fold[variable.name] = head.decide(quick_scores[:, asked], unsure, scores[unsure, asked])
