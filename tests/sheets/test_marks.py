@@ -257,3 +257,12 @@ def test_a_typed_value_is_found_in_the_texts_own_words():
     texts = TEXTS.assign(text="On Monday, 2,000 marched past 40 police.")
     study = newscoder.load_study(texts, sheet("id;size;day\na;2000;2024-03-04"), BOOK)
     assert found(study, "text", "value") == [["Monday", "2024-03-04"], ["2,000", "2000"]]
+
+
+def test_a_row_added_for_an_event_belongs_to_the_item_and_coder_above():
+    added = ANNA.assign(id=["a", "", "b"], coder=["anna", "", "anna"], sample_weight=["2", "", "2"])
+    study = newscoder.load_study(TEXTS, added, EVENTS)
+    assert found(study, "id", "event", "value") == found(
+        newscoder.load_study(TEXTS, ANNA, EVENTS), "id", "event", "value"
+    )
+    assert not study.marks_agreement

@@ -20,12 +20,11 @@ from newscoder.core.options import StudyOptions
 from newscoder.core.run import track
 from newscoder.dataset.load_study import CodebookLike, load_corpus, study_settings
 from newscoder.dataset.study import Study, Summary
-from newscoder.files import study_folder
 from newscoder.files.codebook import write_codebook
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table
-from newscoder.sheets.sources import expanded, read_sheets
+from newscoder.sheets.sources import expanded, is_sheet, read_sheets
 from newscoder.text.words import stop_words
 
 PAGE, CODEBOOK = "audit.html", "codebook.toml"
@@ -63,7 +62,7 @@ def audit(
     given = listed(codes) or list(book.sheets)
     tables = list(expanded(given)) or _tables(source, settings)
     sheets = read_sheets(
-        [one for one in tables if not study_folder.is_study(one)],
+        [one for one in tables if is_sheet(one)],
         settings,
         skip=settings.skip_unreadable and not given,
     )

@@ -187,7 +187,8 @@ def _conditions(study: Study, rows: np.ndarray) -> list[str]:
 
 
 def codings(study: Study) -> Iterator[Problem]:
-    if repeats := study.summary.repeats:
+    is_refused = any(doubt.kind == "repeated_rows" for doubt in study.summary.doubts)
+    if (repeats := study.summary.repeats) and not is_refused:
         yield Problem(
             "repeated_ids",
             f"One coder entered {count(len(repeats), 'id')} more than once: {some(repeats)}.",

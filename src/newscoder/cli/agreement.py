@@ -56,9 +56,10 @@ def agreement(
     elif result.events is not None:
         next_step = (
             f'put an x in the column "decision" of {out / workflow.EVENTS_TO_SETTLE} for each event that '
-            f"stands, and settle the rest in {out / workflow.TO_SETTLE}. Then give both to train as more "
-            "--codes sheets."
+            "stands, and give it to train as one more --codes sheet."
         )
+        if any(entry.disagreements for entry in result.variables.values() if entry.variable.per == "item"):
+            next_step += f" The other disagreements are in {out / workflow.TO_SETTLE}."
     else:
         next_step = (
             f'settle {count(unsettled, "disagreement")} in the column "decision" of '
@@ -72,10 +73,11 @@ def _figures(result: "CoderAgreement") -> list[RenderableType]:
     rows, without, unsure, constant = [], [], [], []
     for name, entry in result.variables.items():
         scores, figures = entry.scores, entry.figures()
+        kappa = figure(scores.kappa) + (f" ({figures['kappa_kind']})" if figures["kappa_kind"] else "")
         rows.append(
             (
                 *(name, f"{scores.items:,}", percent(scores.agreement, 0)),
-                figure(scores.kappa) + (f" ({figures['kappa_kind']})" if figures["kappa_kind"] else ""),
+                kappa if entry.variable.kind == "category" else "",
                 alpha_with_interval(scores.alpha, scores.alpha_ci)
                 + (f" ({entry.measure})" if entry.measure else ""),
                 *(figures["verdict"] or "", some(entry.disagreements, 2)),

@@ -29,7 +29,7 @@ from newscoder.files.sources import Source, Sources, documents_of, listed, sourc
 from newscoder.files.tables import is_table, read_table
 from newscoder.sheets.ambiguity import Doubt
 from newscoder.sheets.pool import Pool
-from newscoder.sheets.sources import expanded, open_codes
+from newscoder.sheets.sources import expanded, is_sheet, open_codes
 from newscoder.study import roles
 from newscoder.study.settling import Settled
 
@@ -242,7 +242,7 @@ def _split(
 
 
 def _has_codes(source: Path | pd.DataFrame) -> bool:
-    return isinstance(source, pd.DataFrame) or is_table(source) or study_folder.is_study(source)
+    return isinstance(source, pd.DataFrame) or is_table(source) or not is_sheet(source)
 
 
 def _is_saved_as_text(path: Path, options: StudyOptions) -> bool:

@@ -42,9 +42,7 @@ class VariableAgreement:
         if variable.kind == "category":
             return "" if variable.level == "nominal" else variable.level
         if variable.kind in ("passage", "text"):
-            return (
-                "free text" if variable.kind == "text" else "unitizing" if self.is_unitized else "same words"
-            )
+            return "free text" if variable.kind == "text" else "unitizing" if self.is_unitized else "overlap"
         unit = {"date": " day" if variable.tolerance == 1 else " days", "place": " km"}.get(variable.kind, "")
         return (
             f"within {tolerance}{unit}"

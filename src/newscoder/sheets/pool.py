@@ -12,8 +12,7 @@ import pandas as pd
 from newscoder.core.codebook import Codebook
 from newscoder.core.codes import as_number
 from newscoder.core.coding import FINAL
-from newscoder.core.document import id_key
-from newscoder.core.draw import DRAW, DRAW_COLUMNS, PURPOSE, PURPOSES, WEIGHT, Draw, DrawnRow
+from newscoder.core.draw import DRAW, PURPOSE, PURPOSES, WEIGHT, Draw, DrawnRow
 from newscoder.core.errors import NewscoderError, count, some, suggest
 from newscoder.core.options import StudyOptions
 from newscoder.core.run import warn
@@ -220,13 +219,6 @@ def sheet_part(sheet: Sheet, given_as: GivenAs) -> Part:
             f'{sheet.name} has no column "id".',
             f"Name the column of ids with --id-column. {suggest('id', frame.columns)}",
         )
-    if find_column(EVENT, frame.columns):  # a row that was added for another event is of the same draw
-        drawn = frame[[name for name in DRAW_COLUMNS if name in frame]]
-        first = drawn.mask(drawn == "").groupby(frame["id"].map(id_key).to_numpy()).transform("first")
-        frame = frame.assign(
-            **{name: drawn[name].where(drawn[name] != "", first[name].fillna("")) for name in drawn}
-        )
-        sheet = replace(sheet, frame=frame)
     readings = pd.DataFrame({"id": frame["id"].to_numpy(), "coder": coders_of(sheet)}, dtype=object)
     if comments := next(filter(None, (find_column(name, frame.columns) for name in COMMENTS)), None):
         readings["comment"] = frame[comments].fillna("").str.strip().to_numpy()

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import pandas as pd
 
 from newscoder.core.coding import DECISION, FINAL
+from newscoder.core.draw import DRAW_COLUMNS
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.run import remark, warn
 from newscoder.core.sheet import ColumnNotes, Sheet, column_key, find_column
 from newscoder.core.variable import code_key
+from newscoder.sheets.pool import EVENT
 
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|totale|totaal|sum|summe|somme|suma|gesamt):?")
 _GLUE = r"[\s_.:-]+"
@@ -23,6 +26,21 @@ def without_totals(name: str, frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     remark(f'{name}: the last row, "{last["id"]}", is taken for a total and left out.')
     return frame.iloc[:-1]
+
+
+def with_added_rows_filled(sheet: Sheet) -> Sheet:
+    """A row that a coder added for the next event takes its id, coder and draw from the row above."""
+    header = find_column(EVENT, sheet.frame.columns)
+    if not (header and "id" in sheet.frame):
+        return sheet
+    frame = sheet.frame.copy()
+    numbers = pd.to_numeric(frame[header], errors="coerce")
+    ids = frame["id"].mask((frame["id"] == "") & (numbers == numbers.shift() + 1)).ffill()
+    is_added = (ids == ids.shift()) & (numbers != numbers.shift()) & (numbers > 1)
+    for name in ("id", "coder", *DRAW_COLUMNS):
+        if name in frame:
+            frame[name] = frame[name].mask(is_added & (frame[name] == "")).ffill()
+    return replace(sheet, frame=frame)
 
 
 def from_coder_columns(sheet: Sheet, coders: Sequence[str]) -> Sheet:
@@ -77,10 +95,11 @@ def likely_coders(columns: Iterable[str]) -> list[str]:
 def from_decisions(sheet: Sheet) -> Sheet:
     """Read the table of disagreements that `agreement` wrote. Each decision is a code by `final`."""
     frame = sheet.frame
-    if all(find_column(name, frame.columns) for name in ("id", "event", "coder", DECISION)):
+    if all(find_column(name, frame.columns) for name in ("id", EVENT, "coder", DECISION)):
         return _decided_events(sheet)
     named = find_column("variable", frame.columns)
     theirs = {key[6:]: c for c in frame.columns if (key := column_key(c)).startswith("coder ")}
+    theirs = {PurePath(name).stem: header for name, header in theirs.items()} | theirs  # anna for anna.xlsx
     column = next(
         filter(None, (find_column(n, frame.columns) for n in (DECISION, FINAL, "coder final"))), None
     )

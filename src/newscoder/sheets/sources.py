@@ -21,7 +21,12 @@ from newscoder.sheets.export import codes_sheet
 from newscoder.sheets.machine_codes import with_machine_marks
 from newscoder.sheets.marks import is_table_of_marks, marks_part
 from newscoder.sheets.pool import GivenAs, Part, Pool, sheet_part
-from newscoder.sheets.reshaping import from_coder_columns, from_decisions, without_totals
+from newscoder.sheets.reshaping import (
+    from_coder_columns,
+    from_decisions,
+    with_added_rows_filled,
+    without_totals,
+)
 from newscoder.study import store
 
 Texts = Callable[[], Iterable[Document]]
@@ -71,6 +76,11 @@ def expanded(sources: Iterable[Source], ignore: Iterable[Path] = ()) -> Iterator
                 yield path
 
 
+def is_sheet(source: Path | pd.DataFrame) -> bool:
+    """Any other source of codes is a study's folder."""
+    return not study_folder.is_study(source)
+
+
 def _parts(
     sources: Sequence[Path | pd.DataFrame],
     given_as: GivenAs,
@@ -78,9 +88,8 @@ def _parts(
     skip: bool,
     before: int = 0,
 ) -> Iterator[Part]:
-    folders = [source for source in sources if isinstance(source, Path) and study_folder.is_study(source)]
-    yield from (_stored_part(folder, given_as) for folder in folders)
-    tables = [source for source in sources if not any(source is folder for folder in folders)]
+    tables = list(filter(is_sheet, sources))
+    yield from (_stored_part(Path(str(source)), given_as) for source in sources if not is_sheet(source))
     for sheet in read_sheets(tables, options, skip, before):
         yield marks_part(sheet, given_as) if is_table_of_marks(sheet) else sheet_part(sheet, given_as)
 
@@ -151,7 +160,7 @@ def _shaped(sheet: Sheet, source: Path | pd.DataFrame, options: StudyOptions) ->
     if is_table_of_marks(sheet):
         return sheet
     sheet = replace(sheet, frame=without_totals(sheet.name, sheet.frame))
-    shaped = from_coder_columns(from_decisions(_with_ids(sheet)), options.coders)
+    shaped = from_coder_columns(from_decisions(_with_ids(with_added_rows_filled(sheet))), options.coders)
     return with_machine_marks(shaped, source if isinstance(source, Path) else None)
 
 
