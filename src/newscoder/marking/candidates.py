@@ -1,6 +1,7 @@
 """The possible answers in a text, from the tagger and from rules, each with what speaks for it."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -167,10 +168,23 @@ def _of_answer(field: Field, words: Words, answer: Candidate, scores: Sequence[f
     if field.variable.kind == "place":
         kind, population = prominence(words.text(*answer.spans[0]))
         features |= {f"kind {kind}": 1, f"size {int(math.log10(population + 1))}": 1}
+        features["in a longer name"] = 2 * float(np.mean([_is_part(span, words) for span in answer.spans]))
+    if field.once:
+        for start, stop in answer.spans[:6]:
+            features[f"ever before {''.join(words.lower[max(start - 1, 0) : start])}"] = WORD
+            features[f"ever after {''.join(words.lower[stop : stop + 1])}"] = WORD
+        features["ever in capitals"] = any(words.text(*span).isupper() for span in answer.spans)
     if (day := as_date(answer.value)) and (published := as_date(words.article.date)):
         back = (published - day).days
         features[f"days back {back.bit_length() if back >= 0 else 'none'}"] = 1
     return features
+
+
+def _is_part(span: Span, words: Words) -> bool:
+    """Tell the "Charleston" of "North Charleston"."""
+    names = words.by_rule["place"]
+    near = names[bisect_left(names, (span[0] - 6, 0)) : bisect_left(names, (span[0] + 1, 0))]
+    return any(name != span and name[1] >= span[1] for name in near)
 
 
 def _add_from_metadata(field: Field, words: Words, found: list[Candidate]) -> None:

@@ -123,7 +123,7 @@ def _from_digits(match: re.Match[str]) -> date | None:
 def _direction(words: str, clause: str) -> int:
     """-1 for the past, 1 for the future, and 0 where nothing says which."""
     near = " ".join([*clause.split()[-1:], words])
-    if _LAST.search(near):
+    if _LAST.search(near) or near.startswith(("since ", "ended ")):
         return -1
     recent = " ".join(clause.split()[-8:])
     return 1 if _NEXT.search(near) or (_FUTURE.search(recent) and not _PAST_PLAN.search(recent)) else 0
