@@ -80,10 +80,10 @@ def _summary(coded: "Coded") -> list[RenderableType]:
     if rows:
         summary.append(table(("variable", "verdict", "raw share"), rows))
     if coded.marks_out:
-        events = f", in {count(coded.events, 'report')} of an event," if coded.events else ""
+        events = f" They describe {count(coded.events, 'event')}, repeats included." if coded.events else ""
         found = [(name, str(meta.verdicts[name]), f"{number:,}") for name, number in coded.marks.items()]
         summary += [
-            f"The marks{events} are in {coded.marks_out}.",
+            f"The marks are in {coded.marks_out}.{events}",
             table(("variable", "verdict", "marks"), found),
         ]
     summary.append(

@@ -51,7 +51,7 @@ class Checkpoint:
         self.reused += 1
         return coded
 
-    def keep_only(self, archive: Counter[int]) -> Counter[int]:
+    def keep_only(self, archive: Counter[int], force: bool) -> Counter[int]:
         """Keep the shards whose documents are all still in the archive, and give those documents.
 
         A shard with an abstention goes too, so that its texts are asked about again.
@@ -67,11 +67,11 @@ class Checkpoint:
                 covered.update(documents)
             else:
                 stale.append(number)
-        if stale and not overlaps:
+        if stale and not overlaps and not force:
             raise NewscoderError(
                 f"The sources have none of the texts in {self.out}, whose codes would be lost. An update "
                 "takes the whole archive, the old texts with the new.",
-                "To replace that file, leave out --update and add --force.",
+                "To replace that file, add --force.",
             )
         self._drop(stale, "other input")
         self.reused = len(self.files)

@@ -179,7 +179,7 @@ class Job:
         """Count in the shards of earlier runs that still hold."""
         shards = self.archive.watch(self._shards(None))
         archive = Counter(digest for shard in shards for digest in shard.document_digests())
-        self.covered, self.survey = checkpoint.keep_only(archive), Survey()
+        self.covered, self.survey = checkpoint.keep_only(archive, self.options.force), Survey()
         for coded in checkpoint.shards():
             self.totals.add(totals_of(coded))
 
@@ -236,8 +236,9 @@ class Job:
             warn(f"The model's cleaning leaves no word of {texts}, whose codes are a guess.")
         if totals.trained_ids:
             remark(f"The model was trained on {count(len(totals.trained_ids), 'document')} of this archive.")
-        for variable, rows in totals.abstained.items():
-            warn(f"The model had no answer for {variable} in {count(rows, 'row')}, which are left blank.")
+        for rows in dict.fromkeys(totals.abstained.values()):
+            names = some(name for name, number in totals.abstained.items() if number == rows)
+            warn(f"The model had no answer for {names} in {count(rows, 'row')}, which are left blank.")
         for note in usage_warnings(self._asked_models()):
             warn(note)
         self.scores = scores_of_run(replace(self.model, scores=self._valid_scores()), self.second, totals)

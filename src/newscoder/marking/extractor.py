@@ -32,8 +32,10 @@ class Extractor:
     pace = 1e5
 
     @classmethod
-    def of(cls, model: str, variables: Sequence[Variable], language: str) -> Self:
-        return cls(variables, language, build_passage_prompt(model, list(map(_question, variables))))
+    def of(cls, model: str, variables: Sequence[Variable], language: str, notes: Mapping[str, str]) -> Self:
+        """`notes` are the codebook's advice for coders, by variable."""
+        questions = [_question(variable, notes.get(variable.name, "")) for variable in variables]
+        return cls(variables, language, build_passage_prompt(model, questions))
 
     def mark(self, articles: Sequence[Article], context: Context) -> list[list[Mark] | None]:
         """None stands for a text to which it gave no answer."""
@@ -70,13 +72,13 @@ def asked_models(marker: object, usage: Mapping[str, Usage]) -> tuple[AskedModel
     )
 
 
-def _question(variable: Variable) -> Question:
+def _question(variable: Variable, note: str) -> Question:
     codes = [
         f"{variable.describe(code)}: {variable.code_definitions[code]}"
         if code in variable.code_definitions
         else f"{variable.describe(code)}."
         for code in variable.codes
     ]
-    parts = [variable.definition or variable.label, _WHAT_TO_QUOTE.get(variable.kind, ""), *codes]
+    parts = [variable.definition or variable.label, note, _WHAT_TO_QUOTE.get(variable.kind, ""), *codes]
     definition = " ".join(filter(None, parts))
     return Question(variable.name, definition, variable.has_several, variable.per == "event", variable.codes)

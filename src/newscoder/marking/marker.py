@@ -98,7 +98,7 @@ class Marker:
         decider, arrays = self.decider, dict[str, np.ndarray]()
         of_events = decider.events.choosers if decider.events else {}
         for number, tagger in enumerate(self.taggers):
-            arrays |= {f"tagger {number}/{name}": array for name, array in tagger.weights.items()}
+            arrays |= {f"tagger {number}/{name}": array for name, array in tagger.arrays().items()}
         for prefix, choosers in (("text", decider.choosers), ("event", of_events)):
             for name, chooser in choosers.items():
                 arrays |= chooser.linear.arrays(f"{prefix}/{name}")
@@ -124,7 +124,7 @@ class Marker:
             }
 
         taggers = [
-            Tagger({name: state.arrays[f"tagger {number}/{name}"] for name in names})
+            Tagger.restore({name: state.arrays[f"tagger {number}/{name}"] for name in names})
             for number, names in enumerate(facts.taggers)
         ]
         of_events = [field for field in facts.fields if field.variable.per == "event"]

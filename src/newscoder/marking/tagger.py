@@ -60,7 +60,17 @@ class Tagger:
             for name, gradient in _backward(weights, vectors, states, errors).items():
                 _adam(weights[name], gradient, *moments[name], step, rate)
             advance(1 / steps)
-        return cls({**weights, "centre": sampler.centre})
+        return cls.restore(
+            {name: w.astype(np.float16) for name, w in {**weights, "centre": sampler.centre}.items()}
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Half precision loses nothing, since `fit` has rounded to it."""
+        return {name: array.astype(np.float16) for name, array in self.weights.items()}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls({name: array.astype(np.float32) for name, array in arrays.items()})
 
 
 def steps_for(words: int) -> int:

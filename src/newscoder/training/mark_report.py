@@ -95,15 +95,31 @@ def with_marks(
 
 def agreement_rule(variable: Variable) -> str:
     """Say when two marks count as the same."""
+    return " ".join(_rules([variable]))
+
+
+def _rules(variables: Sequence[Variable]) -> list[str]:
+    by_rule: dict[str, list[str]] = {}
+    for variable in variables:
+        by_rule.setdefault(_rule(variable), []).append(variable.name)
+    rules = [f"Marks of {some(names, 12)} agree if {rule}." for rule, names in by_rule.items()]
+    if unitized := [v.name for v in variables if v.kind == "passage" and v.per == "item"]:
+        rules.append(
+            f"For {some(unitized, 12)}, alpha is the unitizing one, which also weighs how far they overlap."
+        )
+    if any(variable.per == "event" for variable in variables):
+        rules.append("Events are paired first, and one without a partner is a mistake in each of its fields.")
+    return rules
+
+
+def _rule(variable: Variable) -> str:
     within = "are the same"
     if variable.tolerance or variable.relative_tolerance:
         unit = {"date": " days", "place": " km"}.get(variable.kind, "")
         limits = [f"{variable.tolerance:g}{unit}"] if variable.tolerance else []
         limits += [f"{variable.relative_tolerance:.0%}"] if variable.relative_tolerance else []
         within = f"differ by at most {' or '.join(limits)}"
-    rule = "they overlap or have the same words" if variable.kind == "passage" else f"their values {within}"
-    events = ", in paired events. An event without a partner is a mistake" if variable.per == "event" else ""
-    return f"Two marks of {variable.name} agree if {rule}{events}."
+    return "they overlap or have the same words" if variable.kind == "passage" else f"their values {within}"
 
 
 def _methods(tested: TestedMarker, entries: dict[str, VariableReport]) -> list[str]:
@@ -126,7 +142,7 @@ def _methods(tested: TestedMarker, entries: dict[str, VariableReport]) -> list[s
         f"Their reliability was measured {tested.method}.",
         "The model was treated as one more coder, and judged by Krippendorff's alpha: reliable from .80 and "
         "tentative from .667.",
-        *map(agreement_rule, variables),
+        *_rules(variables),
         f"The verdicts were {', '.join(f'{kind}: {verdicts[kind]}' for kind in Verdict if verdicts[kind])}.",
     ]
 

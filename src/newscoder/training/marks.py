@@ -64,12 +64,14 @@ def examples_of(study: Study) -> list[Example]:
     ]
 
 
-def extractor_for(recipe: Recipe, variables: Sequence[Variable]) -> Extractor | None:
+def extractor_for(
+    recipe: Recipe, variables: Sequence[Variable], notes: Mapping[str, str]
+) -> Extractor | None:
     """Give the language model that is to find the marks, if the system is one."""
     system, asked = make_system(recipe), [variable for variable in variables if variable.kind != "text"]
     if not (isinstance(system, LanguageModel) and asked):
         return None
-    return Extractor.of(system.model, without_examples(asked), recipe.cleaning.language)
+    return Extractor.of(system.model, without_examples(asked), recipe.cleaning.language, notes)
 
 
 def ask_for_marks(study: Study, extractor: Extractor, second: SecondCoder, context: Context) -> TestedMarker:

@@ -155,7 +155,7 @@ def _train(
         second=second,
     )
     report = replace(report, suspects=suspect_rows(scored, tested.predictions, options.quotes))
-    marks = _tested_marker(study, recipe, groups, second, context)
+    marks = _tested_marker(study, recipe, notes, groups, second, context)
     if not tested.parts and not marks.marker:
         reasons = " ".join([*warnings, *marks.warnings])
         raise NewscoderError(f"No variable can be learned. {reasons} Code more items.")
@@ -203,11 +203,16 @@ def _training_data(
 
 
 def _tested_marker(
-    study: Study, recipe: Recipe, groups: np.ndarray, second: SecondCoder, context: Context
+    study: Study,
+    recipe: Recipe,
+    notes: Mapping[str, str],
+    groups: np.ndarray,
+    second: SecondCoder,
+    context: Context,
 ) -> TestedMarker:
     if not study.marked_variables:
         return TestedMarker()
-    if extractor := extractor_for(recipe, study.marked_variables):
+    if extractor := extractor_for(recipe, study.marked_variables, notes):
         tested = ask_for_marks(study, extractor, second, context)
     else:
         tested = learn_marks(study, recipe, groups, context)
