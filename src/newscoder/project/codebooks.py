@@ -325,7 +325,10 @@ def delete(project: Project, name: str) -> int:
                WHERE json_array_length(returned)""",
             [variable.identity],
         )
-        project.run("UPDATE assignments SET state = 'done' WHERE state = 'returned' AND returned = '[]'")
+        project.run(
+            """UPDATE assignments SET state = iif(changed = '', 'released', 'done')
+               WHERE state = 'returned' AND returned = '[]'"""
+        )
         return removals.remove(project, "variable", name, rule={"variable": variable.identity})
 
 

@@ -33,6 +33,9 @@ from newscoder.study.records import Records
 VERSION_COLUMN = "sample_codebook"
 """The column in which a sheet notes the version of the codebook that came with it."""
 
+MAX_ROWS = 100_000
+"""Coders wait while an import is saved."""
+
 AS_IN_THE_STUDY = -1
 """In place of an upload: the ids are those that the study shows."""
 
@@ -141,6 +144,10 @@ def _fill(
     for worksheet in choices.worksheets[1:]:
         for sheet in read_sheets(sheets, replace(options, worksheet=worksheet)):
             pool = pool.with_sheet(replace(sheet, name=f"{sheet.name}, {worksheet}"), "codes")
+    if len(pool.rows) > MAX_ROWS:
+        raise NewscoderError(
+            f"{found.name} has {len(pool.rows):,} rows. Bring in at most {MAX_ROWS:,} at a time."
+        )
     found.unsigned = sorted(set(pool.records.readings["coder"]) & set(pool.sheet_of_row))
     _name_other_columns(found, pool, book, choices)
     pool, documents = _with_known_texts(found, project, pool, choices.upload)

@@ -183,6 +183,14 @@ def test_settling_walks_on_and_makes_an_example(project, owner):
     assert codebooks.find(codebooks.latest(project), "topic").examples == {"work": (form["example:topic"],)}
 
 
+def test_a_round_beyond_the_corpus_speaks_of_the_study(owner):
+    form = {"purpose": "pilot", "size": 50, "coders": [ANNA]}
+    assert "The study has only 40 items" in shown(
+        owner.get(owner.post("/rounds/new", data=form).json()["go"])
+    )
+    assert owner.post("/rounds/new", data=form).json()["detail"] == "The study has no item left to draw."
+
+
 def test_late_work_counts_once_it_is_accepted(project, owner):
     number = make_round(project, 2)
     item = queue.take(project, number, ANNA)[0]

@@ -75,7 +75,7 @@ def records_of(
             WHERE state != 'skipped' AND (changed != '' OR state IN ('done', 'returned')) {chosen}""",
     )
     answers = _answers(database, work, variables, chosen)
-    of_events = _asked_of_events(database, work, variables)
+    of_events = _asked_of_events(database, work, answers, variables)
     readings = _readings(work, items, answers, of_events)
     skipped = _frame(database, "SELECT round_id, text_id FROM work WHERE state = 'skipped'")
     was_skipped = pd.MultiIndex.from_frame(readings[["round_id", "text_id"]]).isin(
@@ -153,7 +153,7 @@ def _answers(
 
 
 def _asked_of_events(
-    database: sqlite3.Connection, work: pd.DataFrame, variables: Sequence[Variable]
+    database: sqlite3.Connection, work: pd.DataFrame, answers: pd.DataFrame, variables: Sequence[Variable]
 ) -> dict[int, list[str]]:
     """Give by assignment the variables of events that were asked. No answer then means none."""
     of_events = {variable.identity: variable.name for variable in variables if variable.per == "event"}
@@ -162,8 +162,14 @@ def _asked_of_events(
     asked = dict(database.execute("SELECT id, variables FROM rounds"))
     finished = work[work["state"].isin(_FINISHED) & (work["read_version"] > 0)]
     found: dict[int, list[str]] = {}
-    for (number, version, returned), rows in finished.groupby(["round_id", "read_version", "returned"]):
-        then = {variable.identity for variable in codebook_at(database, int(str(version))).variables}
+    finished = finished.assign(
+        is_empty=~finished["assignment"].isin(answers["assignment"][answers["event"] > 0])
+    )
+    groups = finished.groupby(["round_id", "read_version", "returned", "is_empty"])
+    for (number, version, returned, is_empty), rows in groups:
+        then = {v.identity for v in codebook_at(database, int(str(version))).variables if v.per == "event"}
+        if then and is_empty:  # without an event, there is no answer to later questions either
+            then = set(of_events)
         then &= set(json.loads(asked[number])) if asked[number] else then
         then -= set(json.loads(str(returned)))
         if names := [name for identity, name in of_events.items() if identity in then]:

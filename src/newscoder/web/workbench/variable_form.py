@@ -131,6 +131,13 @@ def _listed(text: str) -> tuple[str, ...]:
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
-    """Read "3=2, 4=2". A label may hold commas if each pair has a line."""
-    parts = filter(str.strip, text.splitlines()) if "\n" in text.rstrip(" ") else _listed(text)
-    return [(key.strip(), value.strip()) for key, _, value in (part.partition("=") for part in parts)]
+    """Read "3=2, 4=2". What follows a label's comma belongs to that label."""
+    pairs: list[tuple[str, str]] = []
+    for line in text.splitlines():
+        for place, part in enumerate(_listed(line)):
+            key, sign, value = part.partition("=")
+            if place and not sign and pairs[-1][1] and as_number(key) is None:
+                pairs[-1] = pairs[-1][0], f"{pairs[-1][1]}, {key}"
+            else:
+                pairs.append((key.strip(), value.strip()))
+    return pairs

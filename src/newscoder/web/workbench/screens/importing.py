@@ -11,10 +11,10 @@ from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from newscoder.core.coding import FINAL
-from newscoder.core.errors import NewscoderError, count
+from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import collecting_warnings
 from newscoder.core.wording import without_flags
-from newscoder.project import codebooks, filled_sheets, imports, people, texts, uploads
+from newscoder.project import codebooks, filled_sheets, imports, people, revisions, texts, uploads
 from newscoder.project.filled_sheets import FilledSheet, ImportChoices
 from newscoder.project.project import Project
 from newscoder.web.workbench.frame import Id, Study, Unconfirmed, go, page, received
@@ -151,7 +151,12 @@ def bring_in(request: Request, project: Study, token: str, form: Annotated[Coder
             )
         number = imports.bring_in(project, sheet, coders)
     request.app.state.waiting_import = None
-    return go(request, "/rounds", f"Brought in {sheet.name}.", undo=f"/rounds/imports/{number}/undo")
+    done = f"Brought in {sheet.name}."
+    if outdated := [name for name in revisions.unreviewed(project) if name in sheet.answers]:
+        done += (
+            f" The meaning of {some(outdated)} has changed since, so look at those answers under Codebook."
+        )
+    return go(request, "/rounds", done, undo=f"/rounds/imports/{number}/undo")
 
 
 @router.post("/{number}/undo")

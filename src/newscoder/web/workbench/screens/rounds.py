@@ -1,5 +1,6 @@
 """Rounds: start one, follow it, and hand out or take in sheets."""
 
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -22,7 +23,7 @@ from newscoder.project import (
     settling,
     texts,
 )
-from newscoder.project.project import Project
+from newscoder.project.project import CODED_ARCHIVE, Project
 from newscoder.web.workbench.access import MAX_UPLOAD_MB
 from newscoder.web.workbench.frame import (
     Entry,
@@ -100,9 +101,18 @@ def _waits_for(project: Project, purpose: str) -> str:
 def start(request: Request, project: Study, form: Annotated[RoundForm, Form()]) -> Response:
     if reason := _waits_for(project, form.purpose):
         raise NewscoderError(reason)
-    with collecting_warnings() as warnings:
-        number = rounds.start(project, rounds.Plan(**form.model_dump()))
-    return go(request, f"/rounds/{number}", "The round has started.", warnings=warnings)
+
+    def worded(message: str) -> str:
+        for path in (project.folder / CODED_ARCHIVE, project.folder):
+            message = re.sub(rf"^{re.escape(str(path))}(?= )", "The study", message)
+        return message
+
+    try:
+        with collecting_warnings() as warnings:
+            number = rounds.start(project, rounds.Plan(**form.model_dump()))
+    except NewscoderError as error:
+        raise type(error)(worded(error.cause)) from error
+    return go(request, f"/rounds/{number}", "The round has started.", warnings=list(map(worded, warnings)))
 
 
 @router.get("/{number}")
