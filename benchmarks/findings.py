@@ -1,33 +1,39 @@
 """How often the intervals of `estimate` cover the truth, and how wide they are, on real codes.
 
-python benchmarks/findings.py [shares] [eligible] [crossed] [means] [known] [trends] [units] [road]
+python benchmarks/findings.py [shares] [eligible] [crossed] [means] [known] [trends] [units] [cells]
+    [weights] [factors] [growth] [road] [speed]
 
-All parts but `road` leave out the writing and reading of sheets, which would take most of the time.
+All but the last three leave out the writing and reading of sheets, which would take most of the time.
 """
 
 import argparse
 import logging
+import tempfile
+import warnings
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
-from common import FOLDERS, print_table
-from held_out import SENTENCES, coded
+from common import FOLDERS, NEWSCODER, print_table, run_cold
+from held_out import SENTENCES, coded, table
+from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
 import newscoder
 from newscoder.archive.answers import INELIGIBLE
 from newscoder.archive.design import Weighting
+from newscoder.archive.joined_archive import Condition
 from newscoder.archive.population import read_population
 from newscoder.core.codebook import Codebook
 from newscoder.core.options import StudyOptions
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.estimation.shares import Base
+from newscoder.estimation.quantities import QuantityEstimator, of_codes
 from newscoder.stats import sampling
 from newscoder.stats.metrics import score
+from newscoder.stats.tables import Partition, adjusted_differences, homogeneity
 
 ARCHIVE = 5_000
 SIZES = (100, 300)
@@ -53,11 +59,16 @@ def both_models(frame):
     return {"trained": frame, "useless": useless(frame)}.items()
 
 
+def weighted(weights, known):
+    known = np.broadcast_to(known, len(weights))
+    return Weighting(known, (weights > 0) & ~known, weights, np.zeros(len(weights), dtype=bool), weights)
+
+
 class World:
     """An archive whose true codes are known."""
 
     def __init__(self, frame, codebook=None):
-        self.frame, self.rows = frame, np.arange(len(frame))
+        self.frame, self.rows, self.within = frame, np.arange(len(frame)), {}
         self.names = [column.removesuffix("_true") for column in frame.filter(like="_true")]
         archive = frame.drop(columns=frame.filter(like="_true").columns)
         self.population = read_population(archive, None, None, StudyOptions(variables=self.names), codebook)
@@ -78,24 +89,33 @@ class World:
         for seed in range(arguments.draws):
             drawn, weights = sampling.draw(chances, strata, seed), known.astype(float)
             weights[rest[drawn]] = sampling.sampling_weights(chances, drawn)
-            yield Weighting(known, (weights > 0) & ~known, weights)
+            yield weighted(weights, known)
 
-    def base(self, name, weighting, given=(), masses=None):
-        def answered(name):
-            return replace(
-                self.measures[name], human=np.where(weighting.weights > 0, self.truth[name], NOT_CODED)
-            )
+    def estimators(self, name, weighting, given=(), masses=None):
+        key = name, *given
+        if key not in self.within:
+            conditions = [Condition(self.measures[other].variable, [code], "given") for other, code in given]
+            self.within[key] = self.population.measure(self.measures[name].variable, conditions)
+        human = np.where(self.inside(name, given), self.truth[name], INELIGIBLE)
+        human = np.where(weighting.weights > 0, human, NOT_CODED)
+        measure = replace(self.within[key], human=human, weighting=weighting)
+        return [QuantityEstimator(self.population, each, masses) for each in of_codes(measure)]
 
-        return Base(self.population, answered(name), weighting, masses, [(answered(n), c) for n, c in given])
+    def inside(self, name, given):
+        return np.all([self.truth[name] >= 0, *(self.truth[other] == code for other, code in given)], axis=0)
+
+    def figures(self, name, weighting, given=(), masses=None):
+        """Give 3 x figures for the whole archive: each code's share, and then the mean of a scale."""
+        whole = Partition(np.zeros(len(self.rows), dtype=int), 1)
+        return np.hstack(
+            [each.figures(whole).values[:, 0] for each in self.estimators(name, weighting, given, masses)]
+        )
 
     def judge(self, name, samples, figures, given=(), masses=None):
         """Give the truth, coverage, mean width and bias of each figure."""
-        inside = np.all([self.truth[name] >= 0, *(self.truth[n] == code for n, code in given)], axis=0)
-        counts = np.bincount(self.truth[name][inside], None if masses is None else masses[inside])
-        values = self.base(name, samples[0]).values
-        true = values[:, : len(counts)] @ counts / counts.sum()
-        found = [self.base(name, weighting, given, masses).figures(self.rows) for weighting in samples]
-        estimate, low, high = np.transpose([(f.estimate, f.low, f.high) for f in found if f], (1, 2, 0))
+        true = self.figures(name, weighted(np.ones(len(self.rows)), known=True), given, masses)[0]
+        found = np.array([self.figures(name, weighting, given, masses) for weighting in samples])
+        estimate, low, high = found[~np.isnan(found).any(axis=(1, 2))].transpose(1, 2, 0)
         for at in figures:
             covered = np.mean((low[at] - 1e-9 <= true[at]) & (true[at] <= high[at] + 1e-9))
             yield true[at], covered, np.mean(high[at] - low[at]), estimate[at].mean() - true[at]
@@ -154,8 +174,8 @@ def eligible():
     results = defaultdict(list)
     archives = {"resampled": resampled("police-events"), "as it is": coded("police-events", arguments.system)}
     for (archive, frame), size in product(archives.items(), SIZES):
-        for model, own in both_models(frame):
-            world = World(own, ONLY_IF)
+        for model, rows in both_models(frame):
+            world = World(rows, ONLY_IF)
             samples = list(world.samples(size))
             for name in CHILDREN:
                 results[archive, model, size] += [row[1:] for row in world.judge(name, samples, [1])]
@@ -216,8 +236,10 @@ def trends():
             has = world.truth[name] == 1
             years = pd.qcut(random.random(ARCHIVE) + pull * has, 10, labels=False)
             true = np.polyfit(years, has, 1)[0]
-            found = [world.base(name, weighting).trend(world.rows, 1, years) for weighting in samples]
-            slope, low, high = np.transpose([(slope, *ci) for slope, ci, _ in found])
+            found = [
+                world.estimators(name, weighting)[0].trends(world.rows, years)[1] for weighting in samples
+            ]
+            slope, low, high = np.transpose([(each.estimate, each.low, each.high) for each in found])
             figures = np.mean((low <= true) & (true <= high)), np.mean(high - low), slope.mean() - true
             results[case, model, size].append(figures)
     report(results, "trend", "model")
@@ -228,23 +250,156 @@ def units():
     results, random = defaultdict(list), np.random.default_rng(0)
     world = World(coded(SENTENCES, arguments.system))
     articles = world.population.articles
-    masses, nothing = 1 / np.bincount(articles)[articles], np.zeros(len(articles), dtype=bool)
+    masses = 1 / np.bincount(articles)[articles]
     drawn = (
         np.isin(articles, random.choice(articles.max() + 1, 30, replace=False))
         for _ in range(arguments.draws)
     )
-    whole = [Weighting(nothing, marked, marked / marked.mean()) for marked in drawn]
+    whole = [weighted(marked / marked.mean(), known=False) for marked in drawn]
     cases = {
         ("share of sentences, as if drawn singly", "30 articles"): (whole, None, None),
         ("share of sentences", "30 articles"): (whole, articles, None),
         ("mean share of an article", "30 articles"): (whole, articles, masses),
         ("mean share of an article", "300 sentences"): (list(world.samples(300)), None, masses),
     }
-    for key, (samples, clusters, own) in cases.items():
+    for key, (samples, clusters, counted) in cases.items():
         world.population.clusters = clusters
         for name in world.names:
-            results[key] += [row[1:] for row in world.judge(name, samples, [1], masses=own)]
+            results[key] += [row[1:] for row in world.judge(name, samples, [1], masses=counted)]
     report(results, "figure")
+
+
+def dated_police():
+    """The articles that begin with their day and their city, with those as columns."""
+    frame = coded("police-events", arguments.system)
+    texts = table("police-events", "test").set_index("id")["text"][frame["id"]].reset_index(drop=True)
+    day, city = texts.str.extract(r"from March (\d+)")[0], texts.str.extract(r"(?m)^([a-z ]+):")[0]
+    city = city.where(city.isin(city.value_counts().index[:5]), "other")
+    frame = frame.assign(date="2002-03-" + day.str.zfill(2), city=city)
+    return frame[day.notna()].reset_index(drop=True)
+
+
+def cells():
+    """Counts by day and by city and week. Ten copies of each article make small groups very unlike."""
+    results, dated = defaultdict(list), dated_police()
+    weeks = pd.to_datetime(dated["date"]).dt.strftime("%V")
+    for copies, (name, levels) in product(
+        (1, 10), {"day": dated["date"], "city, week": dated["city"] + weeks}.items()
+    ):
+        rows = dated.index.repeat(copies)
+        groups, labels = pd.factorize(levels[rows])
+        partition = Partition(groups, len(labels))
+        for model, frame in both_models(dated.loc[rows].reset_index(drop=True).assign(id=range(len(rows)))):
+            world = World(frame)
+            for variable in world.names:
+                true, scores = partition.totals(world.truth[variable] == 1), defaultdict(list)
+                for weighting in islice(world.samples(200), arguments.draws // 10):
+                    found = world.estimators(variable, weighting)[0].figures(partition, pool=True)
+                    estimate, low, high = found.counts[..., 1]
+                    covered = (low - 1e-6 <= true) & (true <= high + 1e-6)
+                    each = np.array([covered, (high - low) / found.items, (estimate - true) / found.items]).T
+                    for kind, wanted in {"all": slice(None), "pooled": found.pooled}.items():
+                        scores[kind] += each[wanted].tolist()
+                for kind, rows_of_kind in scores.items():
+                    results[name, copies, model, kind, 200].append(np.mean(rows_of_kind, axis=0))
+    report(results, "by", "copies", "model", "groups")
+
+
+def weights():
+    """Forty outlets whose circulations are log-normal, the largest some hundred times the median."""
+    results, random = defaultdict(list), np.random.default_rng(0)
+    for (model, frame), spread in product(both_models(resampled("police-events")), (1, 2)):
+        world = World(frame)
+        masses = random.lognormal(0, spread, 40)[random.integers(40, size=ARCHIVE)]
+        samples = list(world.samples(300))
+        for name in world.names:
+            results[model, spread, 300] += [row[1:] for row in world.judge(name, samples, [1], masses=masses)]
+    report(results, "model", "log spread")
+
+
+def factors():
+    """How often groups that were dealt out at random are said to differ. Coverage is 1 minus that."""
+    results, random = defaultdict(list), np.random.default_rng(0)
+    for (model, frame), size in product(both_models(resampled("police-events")), (3, 12)):
+        world = World(frame)
+        for name in world.names:
+            kept = []
+            for weighting in islice(world.samples(300), arguments.draws // 2):
+                estimator = world.estimators(name, weighting)[0]
+                found = estimator.figures(Partition(random.integers(size, size=ARCHIVE), size))
+                values = found.values[..., 1]
+                p = homogeneity(values, found.items, estimator.spread(values[0].mean()))[1]
+                first, second = np.triu_indices(size, 1)
+                kept.append(
+                    (p >= 0.05, adjusted_differences(values[:, first], values[:, second])[3].min() >= 0.05)
+                )
+            for kind, share in zip(("test", "all pairs"), np.mean(kept, axis=0), strict=True):
+                results[kind, size, model, 300].append((share, 0.0, 0.0))
+    report(results, "of", "groups", "model")
+
+
+def growth():
+    """The public functions on an archive that gains a tenth or a half, with more positive items in it."""
+    results, frame = (
+        defaultdict(list),
+        resampled("police-events", np.random.default_rng(0).integers(500, size=2000)),
+    )
+    lateness = np.random.default_rng(1).random(len(frame)) + 0.3 * (frame["ANY_ACTION_true"] == "1")
+    frame = frame.assign(text=frame["id"]).iloc[np.argsort(lateness)]
+    truth = frame.set_index("id").filter(like="_true").rename(columns=lambda name: name.removesuffix("_true"))
+    archive, moves = frame.drop(columns=frame.filter(like="_true").columns), []
+
+    def filled(source, size, **options):
+        sheet = newscoder.sample(source, size, **options)
+        return sheet.assign(**truth.loc[sheet["id"].astype(int)].reset_index(drop=True))
+
+    for new in (200, 1000):
+        whole, found = archive.assign(part=np.repeat(["old", "new"], [2000 - new, new])), defaultdict(list)
+        for seed in range(arguments.draws // 10):
+            first = filled(whole[:-new], 200, seed=seed)
+            sheets = [first, filled(whole, None, codes=first, seed=seed)]
+            before = newscoder.estimate(whole[:-new], first).to_frame().set_index(["variable", "code"])
+            after = newscoder.estimate(whole, sheets, by="part").to_frame().query("code == '1'")
+            for row in after.fillna({"group": "all"}).itertuples():
+                part = {"all": slice(None), "old": slice(-new), "new": slice(-new, None)}[row.group]
+                true = (truth[row.variable].to_numpy()[part] == "1").mean()
+                covered = row.ci_low - 1e-9 <= true <= row.ci_high + 1e-9
+                found[row.group, row.variable].append(
+                    (covered, row.ci_high - row.ci_low, row.estimate - true)
+                )
+                if row.group == "old":
+                    moves.append(abs(row.estimate - before.loc[(row.variable, "1"), "estimate"]))
+        for (part, _), rows in found.items():
+            results[new, part, 200].append(np.mean(rows, axis=0))
+    report(results, "new items", "figure")
+    print(f"The earlier part's estimates moved by at most {100 * max(moves):.4f} points.\n")
+
+
+def speed():
+    """100 variables by 36 months, on 10,000 items of which 300 are checked."""
+    random, size = np.random.default_rng(0), 10_000
+    days = (np.datetime64("2020-01-01") + random.integers(1095, size=size)).astype(str)
+    archive, sheet = {"id": range(size), "date": days}, {"id": range(size), "sample_weight": size / 300}
+    for name in (f"v{number}" for number in range(100)):
+        sheet[name] = (random.random(size) < random.uniform(0.05, 0.4)).astype(int)
+        chance = expit(4 * sheet[name] - 2 + 1.5 * random.normal(size=size)).round(4)
+        archive |= {name: (chance > 0.5).astype(int), f"{name}_confidence": np.maximum(chance, 1 - chance)}
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame(archive).to_csv(f"{folder}/coded.csv", index=False)
+        pd.DataFrame(sheet).sample(300, random_state=0).to_csv(f"{folder}/check.csv", index=False)
+        command = (
+            *NEWSCODER,
+            "estimate",
+            f"{folder}/coded.csv",
+            "--codes",
+            f"{folder}/check.csv",
+            "--by",
+            "month",
+        )
+        costs = {"figures": run_cold(*command), "with --out": run_cold(*command, "--out", f"{folder}/out")}
+    print_table(
+        ("estimate", "CPU seconds", "MB"), [(k, c.cpu_seconds, round(c.megabytes)) for k, c in costs.items()]
+    )
 
 
 def road():
@@ -288,18 +443,20 @@ def road():
                 found[entry.title].append(
                     (low - 1e-9 <= true <= high + 1e-9, high - low, row.estimate - true)
                 )
-        results[way.__name__.replace("_", " "), 100] = [np.mean(own, axis=0) for own in found.values()]
+        results[way.__name__.replace("_", " "), 100] = [np.mean(rows, axis=0) for rows in found.values()]
     report(results, "case")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shares, eligible, crossed, means, known, trends, units, road)}
+    parts = {part.__name__: part for part in (shares, eligible, crossed, means, known, trends, units)}
+    parts |= {part.__name__: part for part in (cells, weights, factors, growth, road, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--system", default="auto")
     parser.add_argument("--draws", type=int, default=500)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore", newscoder.NewscoderWarning)
     for name in arguments.parts:
         print(f"{name}\n")
         parts[name]()

@@ -104,3 +104,14 @@ def test_pairs_are_adjusted_and_only_the_clear_ones_printed(cli, world):
     plain = np.hypot(second["ci"][1] - second["estimate"], first["estimate"] - first["ci"][0])
     assert pair["ci"][1] - pair["difference"] == pytest.approx(plain * 2.9352 / 1.96, rel=1e-3)  # 15 pairs
     assert "minus" in cli(*flags, "--by", "year").stdout
+
+
+def test_each_of_many_charts_shows_its_own_variable(world):
+    names = [f"v{number}" for number in range(13)]
+    coded = world.coded[["id", "date"]].assign(**dict.fromkeys(names, world.coded["protest"]))
+    coded["v12"] = (coded.index % 50 == 0).astype(int)
+    newscoder.estimate(coded, by="year", out=world.folder / "out")
+    charts = world.folder / "out" / "charts"
+    assert [len(list(charts.glob(f"*.{ending}"))) for ending in ("svg", "png")] == [13, 6]
+    before, last = ((charts / f"share-{name}-1.svg").read_text("utf-8") for name in names[-2:])
+    assert ">40%" in before and ">40%" not in last and "v12 = 1" in last

@@ -264,7 +264,7 @@ def test_report_has_charts_tables_and_methods_and_keeps_text_as_text(cli, world)
     assert {path.name for path in out.rglob("*.*")} == {
         *("report.html", "estimates.csv", "differences.csv", "items.csv"),
         *("trends.csv", "counts.csv", "tests.csv", "captions.json", "findings.json", "record.json"),
-        *("share-protest-1.svg", "share-protest-1.png"),
+        *("share-protest-1.svg", "share-protest-1.png", "count-protest-1.svg", "count-protest-1.png"),
     }
     page = (out / "report.html").read_text(encoding="utf-8")
     assert all(part in page for part in ("<img", "would halve", "PPI++", "Bonferroni", "&lt;b&gt;$x^$"))

@@ -290,6 +290,8 @@ def _without_prose(batch: pd.DataFrame, wanted: Collection[str] | None, words: b
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
+    with suppress(ValueError):  # three times as fast, where every cell is a number
+        return cells.astype(np.float32)
     return pd.to_numeric(cells, errors="coerce").astype(np.float32)
 
 

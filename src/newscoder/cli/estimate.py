@@ -12,6 +12,7 @@ from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.errors import count
 from newscoder.estimation.options import EstimateOptions, EstimateReading
+from newscoder.estimation.result import p_value
 
 if TYPE_CHECKING:
     from newscoder.estimation.result import Estimate, Findings, VariableFindings
@@ -110,8 +111,6 @@ def _estimate(entry: "VariableFindings", row: "Estimate") -> str:
 
 
 def _tests(findings: "Findings") -> list[RenderableType]:
-    from newscoder.estimation.result import p_value
-
     rows = [
         (t.variable, t.code, t.factor, f"{t.groups:,}", f"{t.chi_squared:.1f}", p_value(t.p))
         for entry in findings.variables
@@ -121,8 +120,6 @@ def _tests(findings: "Findings") -> list[RenderableType]:
 
 
 def _trends(findings: "Findings") -> list[RenderableType]:
-    from newscoder.estimation.result import p_value
-
     trends = [(entry, row) for entry in findings.variables for row in entry.shown_trends]
     rows = [
         (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,15 +35,15 @@ class ItemTable:
     def _table(self) -> pd.DataFrame:
         population, groups = self.estimator.population, self.estimator.groups
         archive, kept = population.archive, population.kept
-        columns = {name: archive.frame[name].to_numpy()[kept] for name in archive.frame if name != "text"}
+        metadata = archive.frame.columns.drop(["text", *(v.name for v in self.variables)], errors="ignore")
+        columns = {name: archive.frame[name].to_numpy()[kept] for name in metadata}
         coded = [groups.factors[place].name for place in self.estimator.coded_factors]
         for name in (factor.name for factor in groups.factors if factor.name not in coded):
             factor, levels = factor_of(archive, name, kept)
             columns[name] = np.array([*factor.levels, ""], dtype=object)[levels]
         by_article = self.estimator.by_article
         ours = pd.concat([pd.DataFrame(), *(_columns(self.estimator, v) for v in self.variables)], axis=1)
-        theirs = pd.DataFrame(columns).drop(columns=[v.name for v in self.variables], errors="ignore")
-        theirs = theirs.rename(columns={name: name + SOURCE for name in ours})
+        theirs = pd.DataFrame(columns).rename(columns={name: name + SOURCE for name in ours})
         if not by_article or archive.article_ids is None:
             return pd.concat([theirs, ours], axis=1)
         units = theirs.drop(columns="id").groupby(ids := archive.article_ids[kept].to_numpy(), sort=False)
@@ -56,9 +57,9 @@ def _columns(estimator: Estimator, variable: Variable) -> pd.DataFrame:
     population, numbers_only = estimator.population, estimator.by_article
     measure, rows = population.measure(variable), np.flatnonzero(population.kept)
     variable, quantity = measure.variable, of_all_items(measure)
-    name, codes = variable.name, np.array([*variable.codes, None, None], dtype=object)
+    name, codes = variable.name, pd.array([*variable.codes, None, None], dtype="str")
     tables = {"": measure.given[rows, None] == np.arange(len(variable.codes))} if numbers_only else {}
-    columns = {} if numbers_only else {name: codes[measure.given[rows]]}
+    columns: dict[str, Any] = {} if numbers_only else {name: codes[measure.given[rows]]}
     if measure.sampled.sum() >= MIN_CHECKED or measure.weights[rows].all():
         corrected = QuantityEstimator(population, quantity, estimator.masses).tabulator.corrected_outcomes()
         tables |= {"_predicted": quantity.predicted[rows], "_corrected": corrected}

@@ -6,6 +6,7 @@ import textwrap
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,9 @@ from newscoder.estimation.result import Estimate, Findings, VariableFindings, p_
 from newscoder.pages.charts import COLOURS, drawing
 from newscoder.pages.page import render
 
-MAX_PNG = 6
-"""A PNG takes ten times as long to write as an SVG."""
+FEW_CHARTS = 12
+"""Up to so many, each is a PNG too, and has one of its counts over time. Of more, only the first are PNG."""
+_SHARE, _MEAN, _COUNT = "Share of items", "Mean", "Count"
 _MAX_SERIES = 3
 """More lines than this get a panel each, since their bands would hide one another."""
 _MAX_SHOWN = 60
@@ -31,23 +33,34 @@ _MAX_ROWS = 300
 _WIDTH = 6.5
 
 
+@dataclass(frozen=True)
+class _Chart:
+    name: str
+    title: str
+    rows: list[Estimate]
+    quantity: str
+
+
 def write_report(findings: Findings, folder: Path) -> None:
-    """Write `report.html`, and each chart as SVG with a caption. The first ones are PNG too."""
+    """Write `report.html`, and each chart as SVG with a caption.."""
     (folder / "charts").mkdir()
     charts: dict[str, list[tuple[str, str]]] = defaultdict(list)
     captions: dict[str, str] = {}
+    wanted = [chart for entry in findings.variables for chart in _charts(entry)]
+    is_few = len(wanted) <= FEW_CHARTS
+    if is_few and any(factor.days for factor in findings.factors):
+        wanted = [each for chart in wanted for each in (chart, _of_counts(chart)) if each]
     with drawing(_WIDTH, 3) as figure:
-        for entry in track(findings.variables, "Drawing charts"):
-            for name, title, rows in _charts(entry):
-                is_early = len(captions) < MAX_PNG
-                _draw(figure, title, rows, findings.factors, entry.is_mean(rows[0].code), anew=is_early)
-                path = folder / "charts" / f"{_file_stem(name, captions)}.svg"
-                figure.savefig(path, metadata={"Date": None})
-                if is_early:
-                    figure.savefig(path.with_suffix(".png"), dpi=300, pil_kwargs={"compress_level": 2})
-                image = "data:image/svg+xml;base64," + b64encode(path.read_bytes()).decode()
-                charts[entry.variable.name].append((title, image))
-                captions[path.stem] = _caption(title, rows, findings)
+        for chart in track(wanted, "Drawing charts"):
+            in_full = is_few or len(captions) < FEW_CHARTS // 2
+            _draw(figure, chart, findings.factors, anew=in_full)
+            path = folder / "charts" / f"{_file_stem(chart, captions)}.svg"
+            figure.savefig(path, metadata={"Date": None})
+            if in_full:
+                figure.savefig(path.with_suffix(".png"), dpi=300, pil_kwargs={"compress_level": 2})
+            image = "data:image/svg+xml;base64," + b64encode(path.read_bytes()).decode()
+            charts[chart.rows[0].variable].append((chart.title, image))
+            captions[path.stem] = _caption(chart.title, chart.rows, findings)
     (folder / "charts" / "captions.json").write_text(json.dumps(captions, indent=1), encoding="utf-8")
     wording = {"corrected_warning": CORRECTED_WARNING, "p_value": p_value}
     page = render(
@@ -60,22 +73,27 @@ def write_report(findings: Findings, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _charts(entry: VariableFindings) -> Iterator[tuple[str, str, list[Estimate]]]:
-    """Give the name, title and rows of a chart for each code by group, or else of one for all codes."""
+def _charts(entry: VariableFindings) -> Iterator[_Chart]:
+    """Give a chart for each code by group, or else one for all codes."""
     variable, grouped = entry.variable, entry.shown(groups=True)
     label = variable.label or variable.name
     base = f", among {entry.base}" if entry.base else ""
     if not grouped:
-        yield (
-            variable.name,
-            label + base,
-            [row for row in entry.estimates or entry.means if row.group is None],
-        )
+        rows = [row for row in entry.estimates or entry.means if row.group is None]
+        yield _Chart(variable.name, label + base, rows, _SHARE if entry.estimates else _MEAN)
         return
     for code in entry.compared_codes:
-        rows = [row for row in grouped if row.code == code]
-        title = f"Mean of {label}" if entry.is_mean(code) else f"{label} = {variable.describe(code)}"
-        yield f"{variable.name}-{code}", title + base, rows
+        rows, is_mean = [row for row in grouped if row.code == code], entry.is_mean(code)
+        title = f"Mean of {label}" if is_mean else f"{label} = {variable.describe(code)}"
+        yield _Chart(f"{variable.name}-{code}", title + base, rows, _MEAN if is_mean else _SHARE)
+
+
+def _of_counts(chart: _Chart) -> _Chart | None:
+    """A count can rise while its share falls."""
+    if chart.quantity != _SHARE or chart.rows[0].group is None:
+        return None
+    rows = [replace(row, raw=row.raw_count, estimate=row.count, ci=row.count_ci) for row in chart.rows]
+    return _Chart(chart.name, f"Count of {chart.title}", rows, _COUNT)
 
 
 def _caption(title: str, rows: Sequence[Estimate], findings: Findings) -> str:
@@ -90,13 +108,13 @@ def _caption(title: str, rows: Sequence[Estimate], findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _draw(
-    figure: Figure, title: str, rows: list[Estimate], factors: Sequence[Factor], is_mean: bool, anew: bool
-) -> None:
+def _draw(figure: Figure, chart: _Chart, factors: Sequence[Factor], anew: bool) -> None:
     """Axes and their layout take most of the time, so unless `anew`, those of a like chart are used again."""
+    title, rows, quantity = chart.title, chart.rows, chart.quantity
     time = next((factor for factor in factors if factor.days and len(factor.days) > 1), None)
     time = time if rows[0].group is not None else None
-    frame = repr((is_mean, time is None, [row.group or row.code for row in rows]))
+    keys = [any(getattr(row, name) for row in rows) for name in ("ci", "pooled", "raw")]
+    frame = repr((quantity, time is None, keys, [row.group or row.code for row in rows]))
     if anew := anew or figure.get_label() != frame or len(figure.axes) > 1:
         figure.clear()
         figure.set(label=frame, figheight=3, layout_engine="constrained")
@@ -105,17 +123,20 @@ def _draw(
             artist.remove()
         axes.relim()
         axes.autoscale(axis="y" if time else "x")
-    quantity = "Mean" if is_mean else "Share of items"
     named = _trends(figure, rows, time, quantity) if time else _dots(figure, rows, quantity)
-    for axes in [] if is_mean else figure.axes:
-        (axes.yaxis if time else axes.xaxis).set_major_formatter(PercentFormatter(1))
+    for axes in [] if quantity == _MEAN else figure.axes:
         limits, set_limits = (axes.get_ylim(), axes.set_ylim) if time else (axes.get_xlim(), axes.set_xlim)
-        set_limits(0, min(limits[1], 1.02))
+        set_limits(0, min(limits[1], 1.02) if quantity == _SHARE else limits[1])
+        if quantity == _SHARE:
+            (axes.yaxis if time else axes.xaxis).set_major_formatter(PercentFormatter(1))
     figure.suptitle(textwrap.fill(title, 70) if anew else textwrap.shorten(title, 80))
     if anew:
         _legend(figure, rows, named)
         figure.draw_without_rendering()
         figure.set_layout_engine(None)
+        for axes in figure.axes if time else ():  # else each drawing measures all ticks, to place no label
+            axes.xaxis.set_label_coords(0.5, 0)
+            axes.yaxis.set_label_coords(0, 0.5)
 
 
 def _legend(figure: Figure, rows: Sequence[Estimate], named: Sequence[Line2D]) -> None:
@@ -183,7 +204,8 @@ def _trend(axes: Axes, by_level: dict[str, Estimate], time: Factor, colour: str,
     axes.plot(days.repeat(3), bars, color=colour, alpha=0.3, linewidth=0.8)
     axes.plot(days, raw, "x", color=colour, markersize=4, alpha=0.7)
     (line,) = axes.plot(days, estimate, "o-", color=colour, markersize=4, label=name[:30])
-    axes.plot(days, _pooled(rows, estimate), "o", color=colour, mfc="white", markersize=4)
+    if not np.isnan(pooled := _pooled(rows, estimate)).all():
+        axes.plot(days, pooled, "o", color=colour, mfc="white", markersize=4)
     return line
 
 
@@ -206,9 +228,9 @@ def _cut(number: int, kind: str) -> str:
     return f" (the {_MAX_SHOWN} largest of {number:,} {kind})" if number > _MAX_SHOWN else ""
 
 
-def _file_stem(name: str, taken: Collection[str]) -> str:
+def _file_stem(chart: _Chart, taken: Collection[str]) -> str:
     """Make a file name that Windows accepts, and tells from the others in any letter case."""
-    stem = "share-" + re.sub(r"[^\w-]+", "_", name)[:60]
+    stem = ("count-" if chart.quantity == _COUNT else "share-") + re.sub(r"[^\w-]+", "_", chart.name)[:60]
     while stem.casefold() in map(str.casefold, taken):
         stem += "_"
     return stem
