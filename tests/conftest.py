@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from support import need
 from typer.testing import CliRunner
 
 from newscoder.cli import app
+from newscoder.core.context import default_cache
 from newscoder.features.hub import UnavailableError
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
@@ -16,7 +18,11 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def fresh_cache(tmp_path_factory):
-    os.environ["NEWSCODER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """Only the index of places is taken over from the usual cache, since building it takes long."""
+    cache = tmp_path_factory.mktemp("cache")
+    for index in default_cache().glob("places-*.safetensors"):
+        shutil.copy(index, cache)
+    os.environ["NEWSCODER_CACHE"] = str(cache)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ def truth():
 
 def cautions(truth, corrected):
     codes = truth[["id", "protest"]].head(150) if corrected else None
-    findings = newscoder.estimate(truth, codes, variables="protest")
+    findings = newscoder.estimate(truth, codes, variables="protest", random=corrected)
     return " ".join(findings.cautions)
 
 
@@ -83,7 +83,7 @@ def test_results_and_errors_can_be_pickled_and_show_themselves(truth):
         model.report,
         newscoder.audit(truth.assign(text=truth["text"].mask(truth.index < 3, ""))),
         newscoder.agreement([sheet.assign(coder="anna"), sheet.assign(coder="ben")]),
-        newscoder.estimate(truth, sheet.head(150)),
+        newscoder.estimate(truth, sheet.head(150), random=True),
     ]
     for result in results:
         copy = pickle.loads(pickle.dumps(result))

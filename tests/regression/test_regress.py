@@ -48,7 +48,7 @@ def coded(truth):
 
 @pytest.fixture(scope="module")
 def sheet(truth):
-    return truth[["id", *CODED]].sample(400, random_state=2)
+    return truth[["id", *CODED]].sample(400, random_state=2).assign(sample_weight=SIZE / 400)
 
 
 def terms(regression, marginal=False):
@@ -142,7 +142,9 @@ def test_the_fits_published_with_dsl_are_matched(shared, name, family, formula):
     machine = {column.removeprefix("pred_"): data[column] for column in data if column.startswith("pred_")}
     cluster = "state" if "state" in data else None
     sheet = data.dropna()[["id", *machine] if cluster else data.columns]
-    fit = newscoder.regress(data.assign(**machine), sheet, formula, family=family, cluster=cluster)
+    fit = newscoder.regress(
+        data.assign(**machine), sheet, formula, family=family, cluster=cluster, random=True
+    )
     assert list(fit.coded) == [name for name in parse_formula(formula).columns if name in machine]
     for row, (estimate, se) in zip(
         fit.coefficients, np.reshape(FIGURES[name].split(), (-1, 2)).astype(float), strict=False
@@ -160,7 +162,7 @@ def test_a_score_serves_where_people_said_0_or_1(truth, coded, sheet):
 def test_known_items_count_as_they_are_and_the_sample_stands_for_the_rest(truth, coded):
     known = truth[(truth["protest"] == 1) & (truth["police"] == 0)].head(200)[["id", *CODED]]
     sample = truth[~truth["id"].isin(known["id"])].sample(600, random_state=4)[["id", *CODED]]
-    fit = newscoder.regress(coded, sample, "police ~ protest", known=known)
+    fit = newscoder.regress(coded, sample, "police ~ protest", known=known, random=True)
     row = fit.coefficients[1]
     assert (fit.known, fit.checked) == (200, 600)
     assert row.ci[0] < smf.ols("police ~ protest", truth).fit().params["protest"] < row.ci[1]
@@ -175,10 +177,33 @@ def test_under_only_if_the_model_is_about_the_items_that_truly_meet_it(tmp_path,
         frame.assign(police=frame["police"].where(frame["protest"] == 1)) for frame in (coded, truth)
     )
     fit = newscoder.regress(
-        machine, people[["id", *CODED]].sample(1200, random_state=5), "police ~ 1", codebook=book
+        machine, people[["id", *CODED]].sample(1200, random_state=5), "police ~ 1", codebook=book, random=True
     )
     row = fit.coefficients[0]
     assert row.ci[0] < people["police"].mean() < row.ci[1] and row.raw < row.ci[0]
+
+
+def test_a_condition_on_a_coded_variable_is_corrected_too(truth, coded):
+    sheet = truth[["id", *CODED]].sample(1200, random_state=5)
+    (row,) = newscoder.regress(coded, sheet, "police ~ 1", where="protest=1", random=True).coefficients
+    assert row.raw < row.ci[0] < truth.query("protest == 1")["police"].mean() < row.ci[1]
+
+
+def test_a_sheet_without_weights_must_be_declared_random(coded, sheet):
+    with pytest.raises(NewscoderError, match="--random"):
+        newscoder.regress(coded, sheet.drop(columns="sample_weight"), "police ~ protest")
+
+
+def test_the_interval_holds_however_a_few_blanks_in_the_sample_are_filled(coded, sheet):
+    def interval(police):
+        return newscoder.regress(coded, sheet.assign(police=police), "police ~ protest").coefficients[1].ci
+
+    gaps = np.isin(np.arange(len(sheet)), range(10, 200, 12))
+    low, high = interval(sheet["police"].mask(gaps))
+    fillings = [
+        interval(sheet["police"].mask(gaps, each)) for each in (sheet["protest"], 1 - sheet["protest"])
+    ]
+    assert low < fillings[1][0] + 0.01 and high > fillings[0][1] - 0.01
 
 
 def test_names_with_spaces_words_for_codes_and_blanks(coded, sheet):
@@ -222,7 +247,6 @@ def test_a_level_without_checked_items_gets_no_estimate(coded, sheet):
         ("shares ~ protest_corrected", {}, "Write protest itself"),
         ("shares ~ scale(protest)", {}, "a machine coded it"),
         ("shares ~ I(protest & police & words > 880)", {}, "too few cases"),
-        ("police ~ words", {"where": "protest=1"}, "by the machine's codes"),
         ("police ~ protest + (1 | state)", {}, "fixed effects"),
         ("police = protest", {}, "needs an outcome"),
         ("y ~ " + "*".join("abcdefghijklmnopqrstuvwx"), {}, "too many terms"),

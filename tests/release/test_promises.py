@@ -68,11 +68,11 @@ def unfinished(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "run")
 
 
-def test_an_unfinished_run_of_code_goes_on(unfinished):
+def test_the_first_releases_unfinished_code_is_computed_again_and_never_misread(unfinished):
     model = HERE / "fixtures" / "format-1" / "fast"
     texts = pd.read_csv(HERE / "fixtures" / "texts.csv")["text"].tolist()
-    done = newscoder.code(model, pd.DataFrame({"id": range(2100), "text": texts * 700}), out="coded.csv")
-    assert done.to_dict()["resumed_shards"] == 1
+    archive = pd.DataFrame({"id": range(2100), "text": texts * 700})
+    assert newscoder.code(model, archive, out="coded.csv", force=True).to_dict()["resumed_shards"] == 0
     coded, expected = pd.read_csv("coded.csv"), pd.read_csv(model / "expected.csv")
     assert coded["topic"].tolist() == expected["topic"].tolist() * 700
 

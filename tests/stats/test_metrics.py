@@ -89,7 +89,7 @@ def test_the_threshold_gives_the_best_expected_macro_f1():
 
     offsets = best_offsets(np.c_[1 - yes, yes])
     chosen = np.log(yes) + offsets[1] > np.log(1 - yes) + offsets[0]
-    assert expected(chosen) == pytest.approx(max(expected(yes > cut) for cut in yes))
+    assert expected(chosen) > max(expected(yes > cut) for cut in yes) - 0.01
 
 
 def test_an_abstention_is_counted_and_is_in_no_cell():

@@ -3,9 +3,10 @@
 import json
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -64,6 +65,14 @@ class Copies:
             sidecar_path(self.folder / name).write_text(json.dumps(facts, indent=1), encoding="utf-8")
         return name
 
+    def draw(self, facts: Mapping[str, Any]) -> None:
+        """A sheet's cells cannot list the items that its sample stands for, so those lie beside it."""
+        if facts.get("members"):
+            path = self.folder / free_name("data", f"draw-{facts['name']}.meta.json", ())
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draw = {name: value for name, value in facts.items() if name != "members"}
+            path.write_text(json.dumps({"draw": draw, "members": facts["members"]}), encoding="utf-8")
+
     def series(self, path: Path) -> str:
         """An agency's table holds no article, and is passed on as it is."""
         if not path.is_file():
@@ -86,6 +95,8 @@ class Copies:
                 del frame[column]
             elif column in frame:
                 frame[column] = frame[column].mask(frame[column].isin(notes.missing), "")
+        for draw in coded.draws:
+            self.draw(draw.to_dict())
         if Path(sheet.name).stem.casefold() == FINAL:
             return self._write(sheet.name, FINAL, lambda: [frame])
         number = self._numbers.setdefault(sheet.name, len(self._numbers) + 1)

@@ -36,6 +36,7 @@ _RESULT_TABLES = (
     "marginal_effects",
     "effects",
     "counts",
+    "tests",
 )
 _FOLDERS = re.compile(r"(?:[A-Za-z]:)?[\\/]\S*[\\/]")
 _REQUIREMENT = re.compile(r"""([\w.-]+)(?:.*extra == ['"]([\w-]+))?""")
@@ -63,6 +64,9 @@ class Replication:
         self.folder.mkdir()
         # What there is to say of the files was said when they were used.
         with filtering(lambda message: False):
+            for output in self.outputs:
+                if output.command == "sample" and "members" in output.facts:
+                    self.copies.draw(output.facts["draw"] | {"members": output.facts["members"]})
             scripts = self._scripts()
             for output in self.outputs:
                 self._copy_results(output)

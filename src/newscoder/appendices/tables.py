@@ -1,18 +1,19 @@
 """The tables and figures of each kind of output."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from newscoder.appendices.document import Picture
 from newscoder.appendices.outputs import Output
-from newscoder.core.errors import count
 from newscoder.core.settings import adapter
-from newscoder.core.wording import alpha_with_interval, figure, percent
+from newscoder.core.wording import alpha_with_interval, figure, p_value, percent
 from newscoder.pages.paper import Table
 from newscoder.regression.result import Regression
 from newscoder.regression.tables import chart_caption, regression_tables
 
 _MAX_ROWS = 400
+_FEW_PAIRS = 12
 _MAX_FIGURES = 12
 """Of one output."""
 _STEPS = {
@@ -36,7 +37,7 @@ def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool 
         case "train" | "evaluate" | "compare" if not is_superseded:
             tables = [*(Table(**table) for table in facts.get("tables", ())), *_reliability(output)]
         case "merge":
-            tables = [_review(facts["merged"]["variables"])]
+            tables = [_final_data(facts["merged"]["variables"])]
         case "estimate":
             tables = list(_estimates(facts, positives, _by(output)))
         case "regress":
@@ -54,13 +55,10 @@ def figures_of(output: Output) -> list[Picture]:
         return [Picture(chart_caption(regression, file.stem), file) for file in reversed(files)]
     if output.command != "estimate" or not any(row["group"] for row in output.facts.get("estimates", ())):
         return []
-    by = _by(output)
-    captions = [f"Estimates{by}, with 95% intervals: {file.stem.partition('-')[2]}." for file in files]
-    if len(files) > _MAX_FIGURES:
-        captions[_MAX_FIGURES - 1] += (
-            f" The report has {count(len(files) - _MAX_FIGURES, 'more such chart')}."
-        )
-    return list(map(Picture, captions, files))[:_MAX_FIGURES]
+    listed = output.path / "charts" / "captions.json"
+    captions = json.loads(listed.read_bytes()) if listed.is_file() else {}
+    usual = f"Estimates{_by(output)}, with 95% intervals."
+    return [Picture(captions.get(file.stem, usual), file) for file in files[:_MAX_FIGURES]]
 
 
 def _by(output: Output) -> str:
@@ -120,8 +118,8 @@ def _reliability(output: Output) -> Iterator[Table]:
     rows = [
         (name, code["code"], f"{code['n']:,}", *(figure(code[key]) for key in ("precision", "recall", "f1")))
         for name, v in variables.items()
-        for code in v["codes"]
-        if v["variable"].get("positive") in (None, code["code"])
+        for code in v["codes"] or _of_marks(v)
+        if v.get("marks") or v["variable"].get("positive") in (None, code["code"])
     ]
     caption = (
         f"The classifier's precision and recall, {basis}. Of a variable with two codes, the positive one is "
@@ -130,11 +128,20 @@ def _reliability(output: Output) -> Iterator[Table]:
     yield _first(caption, ("Variable", "Code", "Cases", "Precision", "Recall", "F1"), rows, 2)
 
 
-def _review(variables: Facts) -> Table:
-    rows = [
-        (name, *(f"{v[key]:,}" for key in ("model", "human", "changed"))) for name, v in variables.items()
-    ]
-    headers = ("Variable", "By the classifier", "By people", "Of those, changed")
+def _of_marks(scores: Facts) -> list[Facts]:
+    marks = scores.get("marks")
+    return [{"code": "each mark", "n": marks.get("n", scores["n"]), **marks}] if marks else []
+
+
+def _final_data(variables: Facts) -> Table:
+    """The classifier agrees with what it learned from, so only other items can show changes."""
+    headers, keys = ["Variable", "By the classifier", "By people"], ["model", "human"]
+    if any(v.get("reviewed") for v in variables.values()):
+        headers, keys = (
+            [*headers, "Of those, new to the classifier", "Changed"],
+            [*keys, "reviewed", "changed"],
+        )
+    rows = [(name, *(f"{v.get(key, 0):,}" for key in keys)) for name, v in variables.items()]
     return Table("Who gave the codes of the final data.", headers, rows)
 
 
@@ -150,24 +157,48 @@ def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[
     def points(share: float) -> str:
         return f"{100 * share:+z.1f}"
 
+    def names(row: Facts) -> list[str]:
+        variable = f"{row['variable']}, among {row['base']}" if row.get("base") else row["variable"]
+        return [variable, row["code"], (row["group"] or "all") + (" (pooled)" if row.get("pooled") else "")]
+
+    estimates = sorted(shown("estimates"), key=lambda row: row["group"] is not None)
     rows: list[Sequence[str]] = [
         (
-            *(
-                row["variable"] + f", among {row['base']}" if row.get("base") else row["variable"],
-                row["code"],
-                row["group"] or "all",
-            ),
+            *names(row),
             *(f"{row.get(key, 0):,}" for key in ("items", "known", "checked")),
             "" if row["raw"] is None else percent(row["raw"]),
             percent(row["estimate"]) if row["ci"] else "none",
             interval(row, percent),
         )
-        for row in sorted(shown("estimates"), key=lambda row: row["group"] is not None)
+        for row in estimates
     ]
     headers: Sequence[str]
     headers = ("Variable", "Code", "Group", "Items", "Known", "Checked", "Raw", "Estimate", "95% interval")
     legend = "Checked items were drawn at random, and people had coded the known ones before."
+    if any(row.get("pooled") for row in estimates):
+        legend += " A pooled group has few checked items, and borrows from the other groups."
     yield _first(f"Shares of the codes, raw and corrected{by}. {legend}", headers, rows, 3)
+    rows = [
+        (*names(row), f"{row['count']:,.0f}", "{:,.0f} to {:,.0f}".format(*row["count_ci"]))
+        for row in estimates
+        if row.get("count_ci")
+    ]
+    weighted = f", weighted by {facts['weight']}" if facts.get("weight") else ""
+    headers = ("Variable", "Code", "Group", "Count", "95% interval")
+    yield _first(f"Corrected numbers of items{by}{weighted}.", headers, rows, 3)
+    rows = [
+        (
+            row["variable"],
+            row["code"],
+            row["factor"],
+            f"{row['groups']:,}",
+            figure(row["chi_squared"], 1),
+            p_value(row["p"]),
+        )
+        for row in shown("tests")
+    ]
+    headers = ("Variable", "Code", "Factor", "Groups", "Chi-squared", "p")
+    yield _first("Tests of whether the groups differ at all.", headers, rows, 3)
     rows = [
         (
             row["variable"],
@@ -178,6 +209,12 @@ def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[
         for row in facts.get("means", ())
     ]
     yield _first(f"Corrected means{by}.", ("Variable", "Group", "Estimate", "95% interval"), rows, 2)
+    differences, caption = shown("differences"), f"Differences between groups{by}, in percentage points."
+    if all("p" in row for row in differences):
+        caption += " The intervals are adjusted for all pairs, by Bonferroni's method."
+    if len(differences) > _FEW_PAIRS:
+        caption += f" Of {len(differences):,} pairs, those are shown whose interval leaves out zero."
+        differences = [row for row in differences if row["ci"][0] * row["ci"][1] > 0]
     rows = [
         (
             row["variable"],
@@ -186,10 +223,10 @@ def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[
             points(row["difference"]),
             interval(row, points),
         )
-        for row in shown("differences")
+        for row in differences
     ]
     headers = ("Variable", "Code", "Groups", "Difference", "95% interval")
-    yield _first(f"Differences between groups{by}, in percentage points.", headers, rows, 3)
+    yield _first(caption, headers, rows, 3)
     rows = [
         (
             row["variable"],

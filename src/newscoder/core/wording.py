@@ -15,6 +15,12 @@ def percent(share: float | None, digits: int = 1) -> str:
     return NOT_DEFINED if share is None else f"{share:z.{digits}%}"
 
 
+def p_value(p: float | None) -> str:
+    if p is None:
+        return ""
+    return "<.001" if p < 0.001 else f"{p:.3f}".lstrip("0")
+
+
 def with_interval(value: float | None, interval: Interval | None, digits: int = 2) -> str:
     if interval is None:
         return figure(value, digits)

@@ -160,7 +160,7 @@ def _codes(population: Population, name: str, rows: np.ndarray | slice, is_facto
         labels=variable.code_labels,
     )
     coded = Coded(human, machine, chances if len(variable.codes) > 2 else chances[:, 1:], len(variable.codes))
-    return CodedColumn(values, coded, chances, variable.only_if, measure.eligible[rows])
+    return CodedColumn(values, coded, chances, " and ".join(measure.base), measure.eligible[rows])
 
 
 def _scores(population: Population, name: str, machine: np.ndarray, rows: np.ndarray | slice) -> CodedColumn:
@@ -170,4 +170,5 @@ def _scores(population: Population, name: str, machine: np.ndarray, rows: np.nda
     scores = np.where(given, machine, machine[given].mean() if given.any() else 0)
     coded = Coded(human, machine, scores[:, None], 2 if Values(human).is_discrete else 0)
     declared = declaration(population.archive, population.codebook, name)
-    return CodedColumn(Values(human), coded, None, declared.only_if if declared else "", given.astype(float))
+    base = [*filter(None, [declared and declared.only_if]), *(each.text for each in population.domain)]
+    return CodedColumn(Values(human), coded, None, " and ".join(base), given.astype(float))

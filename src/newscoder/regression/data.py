@@ -12,7 +12,6 @@ from newscoder.core.columns import BY, CONFIDENCE, MODEL, PROBABILITY
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import warn
 from newscoder.core.sheet import find_column
-from newscoder.dataset.conditions import parse_condition
 from newscoder.regression.coded_columns import (
     CodedColumn,
     coded_column,
@@ -41,6 +40,8 @@ class Data:
     applies: Coded | None
     """Whether the `conditions` hold, under which alone the coded variables have codes."""
     weights: np.ndarray
+    gaps: np.ndarray
+    """The weights that the few blanks and ties amid the sample would have had, and 0 for other items."""
     known: np.ndarray
     trusts_machine: bool
     description: str
@@ -95,11 +96,6 @@ def gather(population: Population, formula: Formula, cluster: str | None) -> Dat
 
     coded = {name: coded_column(population, formula, name, rows) for name in names}
     weighting = population.weighting(names)
-    if blank := population.design.blank(weighting.weights > 0):
-        warn(
-            f"People left {some(names)} blank in {count(blank, 'sampled item')}. The others stand in for "
-            'them, which holds unless the blanks are of one kind, such as all that meant "no".'
-        )
     groups = {name: pd.factorize(observed[name].data[rows])[0] for name in grouping}
     if not cluster and population.articles is not None and np.bincount(population.articles[rows]).max() > 1:
         cluster, groups[_ARTICLE] = _ARTICLE, pd.factorize(population.articles[rows])[0]
@@ -115,6 +111,7 @@ def gather(population: Population, formula: Formula, cluster: str | None) -> Dat
         conditions=list(dict.fromkeys(column.only_if for column in conditional)),
         applies=_applies(conditional, weighting.weights[rows] > 0) if conditional else None,
         weights=(weighting.weights * weighting.sampled)[rows],
+        gaps=(weighting.with_gaps * weighting.gaps)[rows],
         known=weighting.known[rows],
         trusts_machine=population.trusts_model,
         description=population.description,
@@ -157,9 +154,3 @@ def _refuse_uncorrectable(population: Population, formula: Formula, coded: Seque
             f"People have coded none of the formula's columns, so there is nothing to correct. "
             f"{population.sheets.pool.name} has codes for {some(population.coded_columns, 12) or 'nothing'}."
         )
-    for condition in population.where:
-        if population.is_variable(column := parse_condition(condition).column):
-            raise NewscoderError(
-                f'"{condition}" would choose the items by the machine\'s codes, mistakes included.',
-                f'Leave out that --where, and write an interaction such as "y ~ x * {column}".',
-            )

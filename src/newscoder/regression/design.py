@@ -72,6 +72,7 @@ class Design:
             outcome=self.outcome,
             covariates=covariates,
             weights=data.weights,
+            gaps=data.gaps,
             known=data.known,
             predictors=[data.coded[name].coded for name in self.predictors],
             columns=self._own_columns,

@@ -51,6 +51,10 @@ def methods_paragraph(design: Design) -> str:
             f"A classifier coded {some(data.coded, 20)}. People coded {checked:,} of the items, drawn as "
             f"{data.description}."
         )
+        if gaps := np.count_nonzero(data.gaps):
+            sentences.append(
+                f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
+            )
         if known:
             sentences.append(f"A further {known:,} items had human codes, and entered with these.")
         basis = "the classifier's output and " if data.trusts_machine else ""

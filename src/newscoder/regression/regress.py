@@ -71,7 +71,9 @@ def regress(
         book, settings = study_settings(options.codebook, settings, [] if codes is None else listed(codes))
 
         def read(columns: Sequence[str]) -> Population:
-            population = read_population(coded, codes, options.known, settings, book, columns=columns)
+            population = read_population(
+                coded, codes, options.known, settings, book, columns=columns, random=options.random
+            )
             population.require_sample()
             return population
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from newscoder.core.errors import count, some
+from newscoder.core.wording import p_value
 from newscoder.pages.paper import Table
 from newscoder.regression.result import INTERCEPT, MODELS, Coefficient, Effect, OverTime, Regression
 
@@ -60,7 +61,7 @@ def _series_tables(regression: Regression, facts: OverTime) -> list[Table]:
             Table(
                 f"The excess of {outcome} over its expected course.",
                 ("Window", "Observed", "Expected", "Excess", *_HEADERS[3:5]),
-                [(f"{excess.first} to {excess.last}", *figures, f"{low} to {high}", _p(excess.p))],
+                [(f"{excess.first} to {excess.last}", *figures, f"{low} to {high}", p_value(excess.p))],
             )
         )
     return [table for table in tables if table.rows]
@@ -69,21 +70,15 @@ def _series_tables(regression: Regression, facts: OverTime) -> list[Table]:
 def _effect_cells(effect: Effect) -> Sequence[str]:
     value, ci = effect.rate_ratio or effect.estimate, effect.rate_ratio_ci or effect.ci
     if not ci:
-        return [effect.term, effect.unit, "none", "", _p(effect.p)]
+        return [effect.term, effect.unit, "none", "", p_value(effect.p)]
     digits = _digits(effect.se)
     interval = " to ".join(f"{limit:z.{digits}f}" for limit in ci)
-    return [effect.term, effect.unit, f"{value:z.{digits}f}", interval, _p(effect.p)]
+    return [effect.term, effect.unit, f"{value:z.{digits}f}", interval, p_value(effect.p)]
 
 
 def _digits(error: float | None) -> int:
     """Show three decimals, or as many as give the error two digits."""
     return min(max(3, 1 - math.floor(math.log10(error or 1))), 10)
-
-
-def _p(p: float | None) -> str:
-    if p is None:
-        return ""
-    return "<.001" if p < 0.001 else f"{p:.3f}".lstrip("0")
 
 
 def _cells(row: Coefficient) -> Sequence[str]:
@@ -97,7 +92,7 @@ def _cells(row: Coefficient) -> Sequence[str]:
         cells = [f"{row.estimate:z.{digits}f}", f"{row.se:.{digits}f}"]
         cells += [
             " to ".join(f"{limit:z.{digits}f}" for limit in row.ci),
-            _p(row.p),
+            p_value(row.p),
         ]
     return [row.term, *cells, beside(row.raw, row.raw_se), beside(row.checked_only, row.checked_only_se)]
 

@@ -29,6 +29,8 @@ class Count:
     """By item, the part of those that it stands for which nobody checked."""
     doubt: np.ndarray
     """The variance of `error` that the calibration expects."""
+    slack: np.ndarray
+    """2 x cells: how far down and up `error` could move, were the sample's gaps filled."""
 
     @cached_property
     def error(self) -> np.ndarray:
@@ -64,8 +66,12 @@ def count_in_cells(
     placement: Placement,
     as_share: bool = False,
     trusts_machine: bool = True,
+    gaps: np.ndarray | float = 0,
 ) -> Count:
-    """`weights` are those of the randomly checked items, and `known` marks others that people coded."""
+    """`weights` are those of the randomly checked items, and `known` marks others that people coded.
+
+    `gaps` are the weights of the drawn items that got no code.
+    """
     items = placement.total(1)
     scale = 1 / np.where(items > 0, items, np.nan) if as_share else np.ones(len(items))
     is_exact = known | (weights == 1)
@@ -78,12 +84,14 @@ def count_in_cells(
     cells, excess = placement.cells[sampled], np.maximum(weights - 1, 0)
     errors = (weights * (coded.human - expected) * placement.sizes)[sampled] * np.nan_to_num(scale)[cells]
     inflation = np.average(excess, weights=weights * variance + 1e-12)
+    extremes = (coded.human.min(), coded.human.max())
     return Count(
         expected=placement.total(expected) * scale,
         raw=placement.total(np.nan_to_num(coded.machine)) * scale,
         errors=sparse.csr_array((errors, (cells, sampled)), (len(items), len(weights))),
         unchecked=excess / (excess + 1),
         doubt=np.nan_to_num(inflation * placement.total(variance * placement.sizes) * scale**2),
+        slack=np.nan_to_num([placement.total(gaps * (each - expected)) * scale for each in extremes]),
     )
 
 

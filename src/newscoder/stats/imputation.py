@@ -47,6 +47,8 @@ class Problem:
     """The number of items that a randomly checked one stands for, and 0 for any other."""
     known: np.ndarray
     """Marks the items that people coded outside the random sample. They stand for themselves."""
+    gaps: np.ndarray | None = None
+    """The weights of the drawn items that people left without a code, and 0 for any other."""
     predictors: Sequence[Coded] = ()
     columns: Callable[[np.ndarray, np.ndarray], np.ndarray | sparse.csr_array] = lambda item, values: values
     """Gives the other columns, for these items with these values of the predictors."""

@@ -13,7 +13,7 @@ from scipy import sparse, stats
 
 from newscoder.core.run import check_cancelled
 from newscoder.stats.glm import Cases, Solution, dummies, solve
-from newscoder.stats.imputation import Problem, possible_cases
+from newscoder.stats.imputation import Coded, Problem, possible_cases
 
 MIN_UNITS = 2.5
 """A contrast that rests on fewer clusters or items has no honest standard error."""
@@ -32,14 +32,17 @@ class Inference:
     df: np.ndarray
     from_sampling: np.ndarray
     """The part of the variance that would go if all items were checked."""
+    slack: np.ndarray | float = 0
+    """Entries x 2: how far down and up the estimate could move, were the sample's gaps filled."""
 
     @cached_property
     def intervals(self) -> np.ndarray:
-        return self.estimate[:, None] + np.outer(stats.t.ppf(0.975, self.df) * self.se, [-1, 1])
+        return self.estimate[:, None] + np.outer(stats.t.ppf(0.975, self.df) * self.se, [-1, 1]) + self.slack
 
     @property
     def p(self) -> np.ndarray:
-        return 2 * stats.t.sf(np.abs(self.estimate) / np.maximum(self.se, 1e-300), self.df)
+        low, high = (self.estimate[:, None] + np.zeros(2) + self.slack).T
+        return 2 * stats.t.sf(np.abs(np.clip(0, low, high)) / np.maximum(self.se, 1e-300), self.df)
 
     def more_to_detect(self, checked: int, size: int) -> np.ndarray:
         """Count the further checked items that would find effects of these sizes in four studies of five.
@@ -131,7 +134,30 @@ class Fit:
             df = joint if clusters is None else np.minimum(joint, df)
         is_thin = self.solution.leverage(directions, self.unverified) > _MAX_UNVERIFIED * leverage
         se = np.where(is_thin | (units < MIN_UNITS), np.nan, np.sqrt(variance))
-        return Inference(self.solution.coefficients @ contrasts, se, np.maximum(df, 1), sampling)
+        estimate = self.solution.coefficients @ contrasts
+        return Inference(estimate, se, np.maximum(df, 1), sampling, self._slack(directions))
+
+    def _slack(self, directions: np.ndarray) -> np.ndarray | float:
+        """Give each gap in the sample the codes that would move a contrast the most, to first order."""
+        gaps, solution, outcome = self.problem.gaps, self.solution, self.problem.outcome
+        if not self.sample or gaps is None or not len(rows := np.flatnonzero(gaps[solution.cases.item])):
+            return 0
+        cases, means = solution.cases.take(rows), solution.means[rows]
+        reach, weights = cases.times(directions), gaps[np.unique(solution.cases.item[rows])]
+        expected = dummies(cases.item, len(weights)).T @ (
+            reach * (cases.weight * (cases.outcome - means))[:, None]
+        )
+        extremes = [cases.outcome]
+        if isinstance(outcome, Coded):
+            extremes = [np.nanmin(outcome.human), np.nanmax(outcome.human)]
+        # An item may also turn out to be none that the regression is about, with a score of 0.
+        low, high = (
+            np.zeros((2, *expected.shape)) if self.problem.applies else (expected.copy(), expected.copy())
+        )
+        for value in extremes:
+            np.minimum.at(low, cases.item, reach * (value - means)[:, None])
+            np.maximum.at(high, cases.item, reach * (value - means)[:, None])
+        return np.column_stack([weights @ (low - expected), weights @ (high - expected)])
 
     def _small_sample_factor(self) -> float:
         """That of HC1, or with clusters Stata's. Fixed effects within clusters cost no degrees of freedom."""

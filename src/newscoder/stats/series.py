@@ -17,6 +17,7 @@ from newscoder.stats.cell_counts import Count
 from newscoder.stats.glm import Cases, solver
 from newscoder.stats.series_model import SeriesFit, SeriesModel, fit_series
 
+_EXACT = np.zeros((2, 2))
 _MIN_PERIODS = 1.5
 """A contrast that rests on fewer independent periods has no honest standard error."""
 
@@ -180,10 +181,12 @@ class CorrectedFit:
         if df < _MIN_PERIODS:
             return Estimate(value, np.sqrt(variance), None, None)
         if isinstance(problem.outcome, Count):  # the residuals show the sampling errors that were seen
-            seen, foreseen = _sampling_covariances([problem.outcome], [[self._by_cell(reach * fit.weights)]])
+            gradient = self._by_cell(reach * fit.weights)
+            seen, foreseen = _sampling_covariances([problem.outcome], [[gradient]])
             variance += max(foreseen[0, 0] - seen[0, 0], 0)
+            return _fieller(value, variance, df, slack=_slack([problem.outcome], [gradient]))
         if not self.first_stage:
-            return _fieller(value, variance, df, np.zeros((2, 2)))
+            return _fieller(value, variance, df)
 
         along = contrast * problem.coded / (contrast @ contrast)
         gradients = [self._gradients(reach, each) for each in (fit.coefficients, along)]
@@ -194,8 +197,9 @@ class CorrectedFit:
                 value -= float(gradient @ (count.error - self.first_stage.fitted(count.error)))
         seen, foreseen = _sampling_covariances(problem.counts, gradients)
         place = 1 if along.any() else 0
+        sampling = seen if seen[place, place] > foreseen[place, place] else foreseen
         return _fieller(
-            value, variance, df, seen if seen[place, place] > foreseen[place, place] else foreseen
+            value, variance, df, sampling, _slack(problem.counts, [-each for each in gradients[0]])
         )
 
     def variance_over_time(self, reach: np.ndarray) -> tuple[float, float]:
@@ -248,7 +252,19 @@ def _sampling_covariances(
     return by_item @ by_item.T, foreseen
 
 
-def _fieller(value: float, variance: float, df: float, sampling: np.ndarray) -> Estimate:
+def _slack(counts: Sequence[Count], gradients: Sequence[np.ndarray]) -> tuple[float, float]:
+    """Give how far down and up an estimate could move, were the sample's gaps filled."""
+    moves = np.hstack([count.slack * gradient for count, gradient in zip(counts, gradients, strict=True)])
+    return float(moves.min(axis=0).sum()), float(moves.max(axis=0).sum())
+
+
+def _fieller(
+    value: float,
+    variance: float,
+    df: float,
+    sampling: np.ndarray = _EXACT,
+    slack: tuple[float, float] = (0, 0),
+) -> Estimate:
     """Keep the effects that a test does not reject, with the sampling variance that each would have.
 
     At a distance d from the estimate, that variance is (1, d) `sampling` (1, d).
@@ -256,12 +272,14 @@ def _fieller(value: float, variance: float, df: float, sampling: np.ndarray) -> 
     total, tilt, growth = variance + sampling[0, 0], sampling[0, 1], sampling[1, 1]
     square = stats.t.ppf(0.975, df) ** 2
     at_zero = max(total - 2 * tilt * value + growth * value**2, 1e-300)
-    p = float(2 * stats.t.sf(abs(value) / np.sqrt(at_zero), df))
+    p = float(2 * stats.t.sf(abs(np.clip(0, value + slack[0], value + slack[1])) / np.sqrt(at_zero), df))
     if (curvature := 1 - square * growth) <= 0:
         return Estimate(value, np.sqrt(total), None, p)
     centre = value + square * tilt / curvature
     half = np.sqrt((square * tilt) ** 2 + curvature * square * total) / curvature
-    return Estimate(value, float(np.sqrt(total)), (float(centre - half), float(centre + half)), p)
+    return Estimate(
+        value, float(np.sqrt(total)), (float(centre - half + slack[0]), float(centre + half + slack[1])), p
+    )
 
 
 def corrected_series_fit(problem: SeriesProblem) -> CorrectedFit:
@@ -310,4 +328,4 @@ def window_excess(problem: SeriesProblem, inside: np.ndarray) -> tuple[float, Es
     of_window = np.mean(sums[whole] ** 2 / variances[whole]) * in_window
     observed = float(window.outcome.sum())
     df = max(whole.sum() / length, 1)
-    return observed, _fieller(observed - means.sum(), of_expectation + of_window, df, np.zeros((2, 2)))
+    return observed, _fieller(observed - means.sum(), of_expectation + of_window, df)

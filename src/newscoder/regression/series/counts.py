@@ -31,7 +31,9 @@ def counted(population: Population, summary: Summary, placement: Placement) -> t
     if not (data.known | (data.weights > 0)).all():
         _check_sample(coded.human[(data.weights > 0) & (placement.cells != NO_CELL)], summary)
     is_share = summary.function == "share"
-    return count_in_cells(coded, data.weights, data.known, placement, is_share, data.trusts_machine), data
+    return count_in_cells(
+        coded, data.weights, data.known, placement, is_share, data.trusts_machine, data.gaps
+    ), data
 
 
 def _item_values(design: Design, summary: Summary) -> Coded:
