@@ -9,6 +9,7 @@ from .dataset.load_study import load_study as load_study
 from .estimation.estimate import estimate as estimate
 from .guidelines.check import check as check
 from .intercoder.agreement import agreement as agreement
+from .linking.events import events as events
 from .merging.merge import merge as merge
 from .project.update import update as update
 from .regression.regress import regress as regress

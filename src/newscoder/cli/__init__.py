@@ -12,7 +12,7 @@ from newscoder.version import __version__
 
 COMMANDS = (
     *("open", "demo", "read", "sample", "audit", "agreement", "train", "evaluate", "compare", "code"),
-    *("merge", "estimate", "regress", "appendix", "update", "check", "serve"),
+    *("merge", "estimate", "regress", "events", "appendix", "update", "check", "serve"),
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

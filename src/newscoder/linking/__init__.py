@@ -1,0 +1,1 @@
+"""`events`: from the reports in articles to a list of distinct events."""
