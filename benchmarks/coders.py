@@ -12,8 +12,9 @@ import numpy as np
 from common import DATA, print_table
 
 from newscoder.dataset.load_study import load_study
-from newscoder.dataset.study import SharedItems, Study
+from newscoder.dataset.study import Study
 from newscoder.intercoder.diagnosis import find_causes
+from newscoder.study.settling import SharedItems
 
 CODERS, ITEMS, CARELESS = ("anna", "ben", "cem"), 100, 0.25
 STUDIES = {

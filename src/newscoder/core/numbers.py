@@ -54,7 +54,7 @@ def read_numbers(cells: Iterable[str], name: str, decimal: str = "") -> dict[str
 
 def decimal_mark(cells: Iterable[str]) -> str:
     """Give the decimal mark that a column shows, or "" if it shows neither or both."""
-    proven, doubtful, has_plain = set(), [], False
+    proven, doubtful, has_plain = set[str](), list[str](), False
     for cell in cells:
         both = {mark: number for mark in _FORMS if (number := read_number(cell, mark)) is not None}
         if len(both) == 1:

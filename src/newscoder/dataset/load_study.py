@@ -143,7 +143,10 @@ def _check_coded(pool: Pool, role: roles.Role, sources: Sequence[Source]) -> Non
         return
     if not (folder := study_folder.first_study(sources)):
         raise NewscoderError("There is no sheet of codes. Give a table, such as a CSV or Excel file.")
-    rounds = {roles.for_validation: " in a round for validation", roles.for_training: " to train on"}
+    rounds: dict[roles.Role, str] = {
+        roles.for_validation: " in a round for validation",
+        roles.for_training: " to train on",
+    }
     raise NewscoderError(
         f"The study {folder} has no codes yet{rounds.get(role, '')}.", f"Code some: newscoder open {folder}"
     )

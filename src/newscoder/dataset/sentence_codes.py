@@ -139,7 +139,7 @@ def loose_sentences(sentences: CodedSentences) -> tuple[str, ...]:
 
     A model keeps them, to know the documents that it must not be scored on.
     """
-    rows = np.flatnonzero(sentences.documents == _SEPARATE)
+    rows = np.flatnonzero(sentences.documents == _SEPARATE).tolist()
     tokens = (words(sentences.texts[row].original.casefold()) for row in rows)
     return tuple(
         dict.fromkeys(

@@ -119,8 +119,8 @@ def _spread(answers: list[list[int]], cell_of_row: np.ndarray) -> tuple[np.ndarr
     table = np.full((len(answers), max(map(len, answers), default=0)), NOT_CODED, dtype=np.int32)
     for row, places in zip(table, answers, strict=True):
         row[: len(places)] = places
-    rows, places = np.nonzero((table != NOT_CODED)[cell_of_row])
-    return rows, table[cell_of_row[rows], places]
+    rows, columns = np.nonzero((table != NOT_CODED)[cell_of_row])
+    return rows, table[cell_of_row[rows], columns]
 
 
 def _single(cells: Sequence[str], entry: Variable) -> dict[str, list[str]]:
@@ -138,7 +138,7 @@ def _single(cells: Sequence[str], entry: Variable) -> dict[str, list[str]]:
         return {cell: [cell] for cell in codes}
     numbers = numbers_in(codes, entry, f'"{entry.name}"')
     return {
-        cell: [cell if number in (None, as_number(cell)) else str(Number(number, number))]  # type: ignore[arg-type]
+        cell: [cell if number is None or number == as_number(cell) else str(Number(number, number))]
         for cell, number in numbers.items()
     }
 

@@ -122,7 +122,7 @@ def read_marks(
         taken: dict[int, list[tuple[int, int]]] = {}
         for row in part.to_dict("records"):
             place, document = f"{table}, row {row['row']}", documents.get(pool.keys[row["reading"]])
-            mark = _passage(row, place, document)  # type: ignore[arg-type]
+            mark = _passage(row, place, document)
             if mark.start == NO_PASSAGE and mark.text:
                 mark = column.pasted(mark.text, row["row"], document, taken.setdefault(row["reading"], []))
                 taken[row["reading"]].append((mark.start, mark.end))

@@ -116,11 +116,11 @@ class ValueColumn:
     def _from_words(self, words: str, start: int, document: Document | None) -> str | None:
         if self.variable.kind == "number":
             number = read_number(words, "de" if self.variable.decimal == "," else "en", self.variable.vague)
-            return number and str(number)
+            return str(number) if number else None
         if self.variable.kind == "date" and words:
             published = document.meta.get("date") if document else None
             day = read_date(words, published, before=document.text[: max(start, 0)] if document else "")
-            return day and day.isoformat()
+            return day.isoformat() if day else None
         return words if self.variable.kind == "text" else None
 
     def _located(self, mark: Mark, document: Document | None) -> Mark:

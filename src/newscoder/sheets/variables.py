@@ -88,7 +88,9 @@ def choose_variables(
 
 def _parents(variable: Variable, columns: Sequence[str], every: Mapping[str, Variable]) -> list[str]:
     """The parent of a marked variable may be a `multiple` one, which is a variable for each tick by now."""
-    key = column_key(condition_of(variable).parent) if variable.only_if else None
+    if not variable.only_if:
+        return []
+    key = column_key(condition_of(variable).parent)
     ticks = [name for name, each in every.items() if column_key(each.choice_of) == key]
     return [column for column in columns if column_key(column) in (ticks or [key])]
 

@@ -90,7 +90,9 @@ def people_alphas(
             for answers in item.answers(variable)
         ]
         if units:
-            found[variable.name] = marks_alpha(variable, *zip(*units, strict=True))
+            found[variable.name] = marks_alpha(
+                variable, [unit[0] for unit in units], [unit[1] for unit in units]
+            )
     return found
 
 
@@ -133,7 +135,7 @@ def marks_alpha(
     else:
         observed, expected = differences * [len(item) for item in read], _by_chance(variable, read, weights)
     passages = sum(np.mean(list(map(len, item.values()))) for item in read) if unitized else 0
-    alpha, limits = alpha_from(observed * weights, expected * weights, seed, passages)
+    alpha, limits = alpha_from(observed * weights, expected * weights, seed, float(passages))
     return Agreement(len(rows), 1 - float(np.average(differences, weights=weights)), None, alpha, limits)
 
 
@@ -155,7 +157,8 @@ def _by_chance(
 ) -> np.ndarray:
     """Give each item's part in the disagreement between answers that are paired at random."""
     kinds: dict[tuple[tuple[str, str], ...], int] = {}
-    examples, kind_of_answer, item_of_answer = [], [], []
+    examples: list[list[Mark]] = []
+    kind_of_answer, item_of_answer = [], []
     for number, item in enumerate(read):
         for marks in item.values():
             key = tuple((mark.value, "" if mark.value else mark.text) for mark in marks)

@@ -128,7 +128,7 @@ def _settled(answers: pd.DataFrame, variables: Sequence[Variable]) -> tuple[pd.D
         abstains = answers["value"].isin(variables[0].uncodable)
         answers = answers[~(abstains & answers["item"].isin(answers["item"][~abstains]))]
     shared = answers[answers.groupby("item")["ballot"].transform("nunique") > 1]
-    ties, dropped, events = [], [], {}
+    ties, dropped, events = [], [], dict[int, str]()
     for item, rows in shared.groupby("item"):
         if variables[0].per == "event":
             kept = _common_events(rows, variables)

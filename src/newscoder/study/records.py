@@ -276,7 +276,7 @@ def _table(given: pd.DataFrame, defaults: Mapping[str, object], categorical: boo
 
 def _filled(cells: pd.Series, default: object) -> np.ndarray:
     values = cells.to_numpy()
-    return np.where(pd.isna(values), default, values) if cells.hasnans else values
+    return np.where(pd.isna(values), np.array(default), values) if cells.hasnans else values
 
 
 def constant(text: str, size: int) -> pd.Categorical:
