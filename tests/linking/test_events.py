@@ -56,7 +56,7 @@ def test_texts_alone_are_linked_without_a_number_of_events():
 
 def test_real_look_alike_stories_are_told_apart(shared):
     truth = pd.read_csv(shared / "marks" / "stories" / "reports.csv")
-    assert score(newscoder.events(truth[["id", "text"]]).reports, truth) > 0.89
+    assert score(newscoder.events(truth[["id", "text"]]).reports, truth) > 0.9
 
 
 def test_b_cubed_matches_the_example_of_bagga_and_baldwin():

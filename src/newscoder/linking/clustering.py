@@ -12,7 +12,7 @@ from newscoder.linking.similarity import WORDING, Profiles
 _HOPELESS = -4.5
 """Groups with lower log odds are not compared again."""
 _DOUBTFUL = 2.0
-_LIKE_ITS_GROUP = 0.52
+_LIKE_ITS_GROUP = 0.46
 """A report's cosine with the sum of an event's reports is divided by this, to be read as their wording."""
 
 

@@ -34,7 +34,7 @@ _SAME_WORDS = 0.9
 _NEAR = 30 / 6371
 """On a globe of radius 1."""
 _PAIRS_AT_ONCE = 20_000
-_TERMS, _WINDOW, _NEIGHBOURS = 15, 12, 12
+_TERMS, _WINDOW, _NEIGHBOURS = 15, 12, 24
 
 
 @dataclass(frozen=True)
