@@ -25,6 +25,8 @@ def update(
     summary = []
     if source:
         summary.append(f"Read {count(result.found, 'text')}, and added {result.added:,} to the study.")
+    if result.coded:
+        summary.append(f"The model coded {count(result.coded, 'text')}.")
     if result.refreshed:
         summary.append(f"Brought up to date: {some(result.refreshed, 12)}.")
     if result.round:

@@ -20,7 +20,6 @@ from newscoder.project import (
     results,
     revisions,
     settling,
-    suspects,
     texts,
 )
 from newscoder.project.freshness import MODEL, OF_FINDINGS, Input
@@ -36,6 +35,8 @@ SYSTEMS = ("auto", "fast", "best")
 FORMATS = {"xlsx": "Excel", "sav": "SPSS", "dta": "Stata", "csv": "R"}
 FINDINGS = {"estimate": "findings.json", "regress": "regression.json"}
 """The kinds of finding, each with the file that holds its figures."""
+FINAL_MARKS = "final-marks.csv"
+"""What `merge` writes beside each data set, if there are marks."""
 FEWEST_ITEMS = 30
 """Fewer coded items than this teach a model nothing worth measuring."""
 
@@ -82,7 +83,7 @@ def code(project: Project) -> int:
 
 def _coding(project: Project) -> list[Call]:
     """While the model stays the same, each text is coded only once."""
-    arguments = {"model": MODEL, "source": ".", "evidence": True, "probabilities": True}
+    arguments = {"model": MODEL, "source": ".", "evidence": True, "probabilities": True, "update": True}
     known = reliability.of_model(project)
     if known and any(entry.variable.is_marked for entry in known.training.variables.values()):
         arguments["marks_out"] = coded_archive.MARKS
@@ -95,10 +96,19 @@ def evaluate(project: Project) -> int:
 
 
 def estimate(
-    project: Project, title: str, variables: Sequence[str], by: Sequence[str], weight: str = ""
+    project: Project,
+    title: str,
+    variables: Sequence[str],
+    by: Sequence[str],
+    weight: str = "",
+    where: str = "",
 ) -> int:
-    arguments = {"variables": list(variables), "by": list(by)}
-    return finding(project, "estimate", title, arguments | {"weight": weight} if weight else arguments)
+    arguments: dict[str, Any] = {"variables": list(variables), "by": list(by)}
+    if weight:
+        arguments["weight"] = weight
+    if where:
+        arguments["where"] = [where]
+    return finding(project, "estimate", title, arguments)
 
 
 def regress(project: Project, formula: str, family: str, cluster: str | None) -> int:
@@ -159,6 +169,8 @@ def archive_changes(project: Project) -> list[str]:
     archive = results.find(project, CODED_ARCHIVE)
     if not archive:
         return ["there is no record of how it was coded"]
+    if not archive.damaged and coded_archive.lacks_marks(project):
+        return ["the model's marks are missing or damaged"]
     if archive.job or archive.damaged:
         return archive.changes
     return [] if coded_archive.fits(project) else ["it is of other texts, or from another model"]
@@ -282,7 +294,7 @@ KINDS = [
             replace(freshness.REVIEW_CODES, counts_if_absent=False),
             freshness.CODEBOOK,
         ),
-        files=(REPORT, MANIFEST, suspects.FILE),
+        files=(REPORT, MANIFEST),
         waits_for=waits_for_codes,
         asks_language_model=lambda project, job: "llm" in job.arguments,
     ),
@@ -307,7 +319,7 @@ KINDS = [
     ),
     Kind(
         name="estimate",
-        functions={"estimate": ("variables", "by", "weight")},
+        functions={"estimate": ("variables", "by", "weight", "where")},
         rests_on=OF_FINDINGS,
         files=(FINDINGS["estimate"],),
         waits_for=waits_for_sample,

@@ -40,6 +40,14 @@ def marks_file(project: Project) -> Path:
     return project.folder / Path(found.marks_file if found and found.marks_file else MARKS).name
 
 
+def lacks_marks(project: Project) -> bool:
+    with suppress(OSError, pa.ArrowException):
+        if marked_variables(project):
+            pq.read_metadata(marks_file(project))
+        return False
+    return True
+
+
 def columns(project: Project) -> list[str]:
     """Name the uploaded columns that the coded archive has, and that findings can therefore use."""
     with suppress(OSError, pa.ArrowException):

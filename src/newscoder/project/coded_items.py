@@ -7,6 +7,7 @@ from newscoder.core.variable import MIN_EXAMPLES
 from newscoder.project import coded_archive, freshness
 from newscoder.project.freshness import answered, until_saved
 from newscoder.project.project import Project
+from newscoder.sampling.sample import size_for_new
 from newscoder.study import roles
 from newscoder.study.settling import settle
 
@@ -64,7 +65,20 @@ def size_for_new_texts(project: Project) -> int:
     if not (new := without_sample(project)):
         return 0
     earlier = sum(draw.scope for draw in _validation_draws(project))
-    return min(max(10, new * for_validation(project) // earlier), new)
+    return size_for_new(new, earlier, for_validation(project))
+
+
+def gaps_in_samples(project: Project) -> dict[int, int]:
+    """Count by validation round the items that nobody coded, though later ones were."""
+    return project.pairs(
+        """SELECT round_id, count(*) FROM round_items i
+           JOIN rounds r ON r.id = round_id JOIN texts t ON t.id = text_id
+           WHERE purpose = 'validation' AND r.removal_id IS NULL AND t.removal_id IS NULL
+             AND NOT EXISTS (SELECT 1 FROM work WHERE text_id = i.text_id AND state = 'done')
+             AND position < (SELECT max(position) FROM round_items JOIN work USING (round_id, text_id)
+                             WHERE round_id = r.id AND state = 'done')
+           GROUP BY round_id"""
+    )
 
 
 def _validation_draws(project: Project) -> list[Draw]:

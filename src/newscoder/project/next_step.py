@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from newscoder.core.errors import count, some
+from newscoder.core.recommendations import NEARLY_ALL
 from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA
-from newscoder.core.ways_forward import NEARLY_ALL
 from newscoder.project import (
     analysis,
     codebooks,
     coded_items,
+    jobs,
+    late,
     people,
     reliability,
     results,
@@ -78,6 +80,9 @@ def _coding(project: Project, pilot: Mapping[str, float]) -> Iterator[Step]:
     for number, items in coded_items.sent_back(project).items():
         reason = "Their earlier answers do not count until their coders have looked at them again."
         yield Step("Finish the items that were sent back", reason, f"/rounds/{number}", items)
+    if held := late.waiting(project):
+        reason = f"{some({each.person_name for each in held})} coded items that reached the study only later."
+        yield Step("Accept or discard the late work", reason, "/rounds")
     if disputed := [case for case in settling.cases(project) if case.undecided]:
         reason = "Where coders differ, your decision is what the model learns and the findings count."
         yield Step("Settle the disagreements", reason, "/agreement/disagreements", len(disputed))
@@ -169,6 +174,10 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
             "A random sample tells how reliable the model is on this archive, and makes the findings valid."
         )
         yield _round(project, "Start a validation round", reason, "validation", _VALIDATION)
+    cause = _failure_of_findings(project)
+    if cause and (gaps := coded_items.gaps_in_samples(project)):
+        reason = "A sample is random only without gaps. Open the round again, and have those items coded."
+        yield Step("Code the items that were passed over", reason, f"/rounds/{min(gaps)}", gaps[min(gaps)])
     if checked and not known.validation and not analysis.failure(project, EVALUATION):
         reason = "The validation sample gives each variable the verdict that goes into your paper."
         yield Step("Test the model", reason, "/model/evaluate", is_job=True)
@@ -179,11 +188,16 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
         yield Step("Compute the results again", reason, "/findings/refresh", is_job=True)
     if all(changes for _, changes in results.listed(project, analysis.FINDINGS)):
         reason = "Shares, trends, cross-tables and regressions, with valid intervals."
-        yield Step("Get your findings", reason, "/findings")
+        yield Step("Get your findings", cause or reason, "/findings")
     if not results.is_current(project, analysis.APPENDIX):
         reason = "It has the methods section, the tables, and a replication folder for the journal."
         yield Step("Write the appendix", reason, "/paper/appendix", is_job=True)
     yield Step("Download the data and the appendix", "The appendix describes the study as it is.", "/paper")
+
+
+def _failure_of_findings(project: Project) -> str:
+    outputs = [job.output for job in jobs.unfinished(project) if job.kind in analysis.FINDINGS]
+    return next(filter(None, (analysis.failure(project, output) for output in outputs)), "")
 
 
 def _round(project: Project, title: str, reason: str, purpose: str, size: int) -> Step:

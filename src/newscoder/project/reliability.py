@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from newscoder.core.codebook import for_analysis
 from newscoder.core.scores import Scores
@@ -9,9 +10,12 @@ from newscoder.core.variable import Variable
 from newscoder.project import codebooks, results
 from newscoder.project.freshness import CODEBOOK, MODEL
 from newscoder.project.project import Project
+from newscoder.training.model import examples_folder
 from newscoder.training.report import Report
 
 EVALUATION = "evaluation"
+EXAMPLES = examples_folder(Path(MODEL)).name
+"""Beside the model, what quotes the study's texts."""
 REPORT = "report.json"
 
 

@@ -11,6 +11,7 @@ from newscoder.files.tables import read_table
 from newscoder.project import freshness, results, settling
 from newscoder.project.freshness import MODEL
 from newscoder.project.project import Project
+from newscoder.project.reliability import EXAMPLES
 from newscoder.study.settling import settle
 
 FILE = "suspects.csv"
@@ -30,8 +31,9 @@ class Suspect:
 
 def left(project: Project) -> list[Suspect]:
     """Give those that nobody has corrected or confirmed since, unless somebody has yet to code the item."""
-    model = results.find(project, MODEL)
-    if not model or FILE not in model.files:
+    found_in = (results.find(project, folder) for folder in (EXAMPLES, MODEL))  # the latter has no evidence
+    listing = (each for each in found_in if each and FILE in each.files)
+    if not (model := next(listing, None)):
         return []
     if FILE in model.damaged:
         raise NewscoderError(

@@ -12,7 +12,7 @@ from typing import Any
 from newscoder.core.api import public
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import check_cancelled, remark, warn
-from newscoder.files.coded_meta import read_meta
+from newscoder.files.record import read_sidecar
 from newscoder.files.study_folder import DATABASE
 from newscoder.llm.endpoint import Endpoint
 from newscoder.project import analysis, backups, jobs, opening, results, rounds, updating, uploads
@@ -29,8 +29,10 @@ class Update:
     """The texts in the sources."""
     added: int
     """Those that the study did not have, and that passed its filters."""
+    coded: int
+    """Those that the model had to code."""
     unlike_training: bool
-    """The archive has texts that differ from those that the model learned from."""
+    """The new texts differ from those that the model learned from."""
     round: str | None
     """The validation round that people have yet to finish."""
     to_check: int
@@ -126,11 +128,13 @@ def _outcome(project: Project, delivery: dict[str, Any], work: Sequence[jobs.Job
         warn(warning)
     if failures := [f"{job.title} did not work. {job.cause}" for job in work if job.state == "failed"]:
         raise NewscoderError(" ".join(failures), "The texts are in the study, and the next run goes on.")
-    sample, meta = updating.open_sample(project), read_meta(project.folder / CODED_ARCHIVE)
+    sample, has_coded = updating.open_sample(project), any(job.kind == "code" for job in work)
+    facts = (read_sidecar(project.folder / CODED_ARCHIVE) or {}) if has_coded else {}
     return Update(
+        coded=facts.get("new_documents", 0),
         found=delivery.get("found", 0),
         added=delivery.get("added", 0) - delivery.get("excluded", 0),
-        unlike_training=bool(meta and meta.unlike_training),
+        unlike_training=facts.get("new_unlike_training", False),
         round=rounds.get(project, sample[0])["name"] if sample else None,
         to_check=sample[1] if sample else 0,
         refreshed=[job.output for job in work if job.state == "done"],

@@ -2,25 +2,30 @@
 
 import html
 import json
+import os
 import random
 import re
 import shutil
-from contextlib import chdir
+from contextlib import chdir, suppress
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
-from studies import ANNA, ITEMS, code, link, make_study
+from studies import ANNA, BEN, ITEMS, change, code, link, make_study, mark
 
 import newscoder
 from newscoder.core.run import showing_warnings_ourselves
 from newscoder.project import (
     analysis,
+    answers,
     codebooks,
     executor,
     jobs,
     kinds,
+    people,
+    queue,
     removals,
     results,
     revisions,
@@ -30,6 +35,7 @@ from newscoder.project import (
     uploads,
     worker,
 )
+from newscoder.project.cells import Mark
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import Site
 from newscoder.web.workbench.app import make_app
@@ -102,7 +108,7 @@ class Owner:
 
     def answers(self, project, item):
         row = ITEMS.set_index("id").loc[texts.document(project, item).id]
-        return {v.name: row[v.name] for v in codebooks.latest(project).variables}
+        return {v.name: row[v.name] for v in codebooks.latest(project).variables if not v.is_marked}
 
     def add_texts(self, number):
         uploads.add(self.project, TEXTS[self.added : self.added + number], [f"from-{self.added}.csv"])
@@ -116,6 +122,8 @@ class Owner:
             self.round(asked["purpose"][0], min(int(asked["size"][0]), 40))
         elif path.startswith("/rounds/"):
             number = int(path.removeprefix("/rounds/"))
+            rounds.set_closed(project, number, False)
+            rounds.set_coders(project, number, [p.id for p in rounds.coders_of(project, number)] or [ANNA])
             for coder in rounds.coders_of(project, number):
                 code(project, number, coder.id, coder=self.answers)
             self.work()
@@ -280,7 +288,7 @@ def test_a_deleted_variable_leaves_the_final_data(owner):
 @pytest.mark.parametrize("fault", ["missing", "empty"])
 @pytest.mark.parametrize(
     "file",
-    ["model/report.json", "model/suspects.csv", "evaluation/report.json", "coded.parquet", "findings.json"],
+    ["model/report.json", "model/manifest.json", "evaluation/report.json", "coded.parquet", "findings.json"],
 )
 def test_a_damaged_result_breaks_no_page_and_has_a_way_out(owner, file, fault):
     (finding,) = jobs.makers(owner.project, ["estimate"])
@@ -324,3 +332,129 @@ def test_a_decided_suspect_leaves_the_list(owner):
     number, item = map(int, before[0])
     settling.decide(project, number, item, owner.answers(project, item))
     assert before[0] not in re.findall(r"/agreement/items/(\d+)/(\d+)", owner.see("/model/suspects"))
+
+
+def test_an_archive_that_grows_and_shrinks_leads_on_to_findings(owner):
+    project = owner.project
+    owner.add_texts(32)
+    removals.remove(project, "texts", "By hand", uncoded(project)[:2])
+    assert [owner.follow(), owner.follow()] == ["Bring the study up to date", "Finish Validation 2"]
+    assert min(project.column("SELECT text_id FROM round_items WHERE round_id = 3")) > FIRST
+    assert len(pd.read_csv(project.folder / "final.csv")) == FIRST + 30
+    assert owner.out_of_date() == {"appendix"}
+
+
+def test_numbers_and_passages_go_from_people_to_the_paper(tmp_path):
+    book = CODEBOOK + '[variables.size]\nkind = "number"\n[variables.speaker]\nkind = "passage"\n'
+    sizes, names = [10 * (row % 9 + 2) for row in range(120)], ["Ana Ruiz", "Tom Berg", "Lia Okoro"] * 40
+    added = [f" About {size} people came. {name} said so." for size, name in zip(sizes, names, strict=True)]
+
+    def read(purpose, size):
+        number = rounds.start(project, rounds.Plan(purpose=purpose, size=size, coders=[ANNA]))
+        for item in project.column("SELECT text_id FROM round_items WHERE round_id = ?", [number]):
+            text, given = texts.document(project, item).text, owner.answers(project, item)
+            cells = {(0, name): [Mark(value)] for name, value in given.items()}
+            for name, words in (("size", str(sizes[item - 1])), ("speaker", names[item - 1])):
+                start = text.rindex(words)
+                cells[0, name] = [Mark(words if name == "size" else "", start, start + len(words))]
+            mark(project, number, item, ANNA, cells)
+
+    with make_study(
+        tmp_path / "study", book, TEXTS[:120].assign(text=TEXTS["text"][:120] + added)
+    ) as project:
+        project.set("system", "fast")
+        owner = Owner(project)
+        read("pilot", 50)
+        owner.post("/model/train")
+        owner.post("/archive/code")
+        read("validation", 30)
+        owner.post("/model/evaluate")
+        assert owner.see("/model").count('class="badge') == owner.see("/state").count('class="badge') == 4
+
+        listed = owner.see(owner.post("/archive/look", choice="speaker="))
+        item = owner.see(re.search(r'href="(/archive/items/.*?)"', listed)[1])
+        assert re.findall("<mark>(.*?)</mark>", item)[-1] in names
+
+        page = owner.see(owner.post("/findings/shares", variables=["size", "speaker"]))
+        mean = float(re.search(r"<strong>([\d.]+)</strong>", page)[1])
+        assert mean == pytest.approx(sum(sizes) / 120, abs=2) and "Ana Ruiz" in page
+        owner.post("/paper/data", extension="csv")
+        assert "Passages, values and events" in owner.see("/paper")
+        assert owner.client.get("/results?output=final-marks.csv").text.count("speaker") >= 120
+        owner.post("/paper/appendix")
+        assert owner.out_of_date() == set() and jobs.unfinished(project) == []
+
+
+def test_gaps_in_a_closed_sample_are_named(owner):
+    project = owner.project
+    number = rounds.start(project, rounds.Plan(purpose="validation", size=20, coders=[ANNA]))
+    for _ in range(8):
+        item = queue.take(project, number, ANNA)[0]
+        answers.save(project, ANNA, change(project, number, item, state="skipped"))
+    code(project, number, ANNA, 12, owner.answers)
+    rounds.set_closed(project, number, True)
+    owner.post("/findings/refresh")
+    assert owner.step() == ("Code the items that were passed over", f"/rounds/{number}")
+
+
+def test_a_scheduler_can_keep_a_study_up_to_date(owner, cli, tmp_path):
+    project, download = owner.project, tmp_path / "download.csv"
+    TEXTS[FIRST - 5 : FIRST + 30].to_csv(download, index=False)
+    first = cli.json("update", project.folder, download)
+    assert (first["found"], first["added"], first["coded"], first["refreshed"]) == (
+        35,
+        30,
+        30,
+        ["coded.parquet"],
+    )
+    assert first["round"] == "Validation 2" and first["to_check"] and first["out_of_date"]
+    assert cli.json("update", project.folder, download) == first | {"added": 0, "coded": 0, "refreshed": []}
+    code(project, rounds.listed(project)[0]["id"], ANNA, coder=owner.answers)
+    last = newscoder.update(project.folder)
+    assert set(first["out_of_date"]) < set(last.refreshed) and (last.round, last.out_of_date) == (None, [])
+    assert "no study's folder" in cli.error("update", download, project.folder)
+
+
+def disturb(owner, chance):
+    """Do one thing that teams do to a study."""
+    project = owner.project
+    listed = [each["id"] for each in rounds.listed(project)]
+    variables = codebooks.latest(project).variables
+    match chance.choice(
+        ["add", "exclude", "round", "close", "drop", "undo", "redefine", "delete", "coder", "follow"]
+    ):
+        case "add":
+            owner.add_texts(chance.choice([1, 3, 20]))
+        case "exclude":
+            present = project.column("SELECT id FROM texts WHERE removal_id IS NULL")
+            removals.remove(project, "texts", "By hand", chance.sample(present, chance.choice([1, 25])))
+        case "round" if texts.uncoded(project) > 12:
+            purpose = chance.choice(["pilot", "training", "review", "validation"])
+            coders = [person.id for person in people.team(project)[1:]]
+            owner.round(purpose, 10, coders, overlap=chance.choice([0, 4]), items=chance.choice([0, 2, 10]))
+        case "close" if listed:
+            rounds.set_closed(project, listed[0], True)
+        case "drop" if listed:
+            removals.remove(project, "round", "A round", [chance.choice(listed)])
+        case "undo" if last := project.value("SELECT max(id) FROM removals WHERE undone IS NULL"):
+            owner.client.post(f"/undo/{last}")
+        case "redefine":
+            changed = replace(chance.choice(variables), definition=f"Wording {chance.random()}")
+            codebooks.put(project, changed, "", is_new=False)
+        case "delete" if len(variables) > 1:
+            codebooks.delete(project, chance.choice(variables).name)
+        case "coder":
+            owner.client.post(f"/team/{BEN}/delete", data={"confirmed": "1"})
+        case "follow":
+            owner.follow()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NEWSCODER_TEST_SEEDS", "1"))))
+def test_from_any_state_the_next_steps_reach_the_paper(owner, seed):
+    chance = random.Random(seed)
+    for _ in range(8):
+        with suppress(newscoder.NewscoderError):  # a step that the workbench refuses
+            disturb(owner, chance)
+    owner.reach_the_paper()
+    assert not owner.out_of_date() & {"train", "code", "appendix"}
+    assert owner.client.get("/results?output=appendix&file=appendix.docx").status_code == 200

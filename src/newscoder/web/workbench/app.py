@@ -56,8 +56,8 @@ def _answer(request: Request, error: Exception) -> Response:
             return JSONResponse({"question": error.question, "button": error.button}, 409)
         case NewscoderError():
             return problem(request, 507 if isinstance(error, StorageError) else 422, error.cause)
-        case HTTPException(__cause__=OSError() as cause):  # an upload is kept in a temporary file
-            return _answer(request, cause)
+        case HTTPException(__cause__=OSError() as failure):  # an upload is kept in a temporary file
+            return _answer(request, failure)
         case OSError():
             return problem(request, 507, _explained(error))
         case HTTPException():

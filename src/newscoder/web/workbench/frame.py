@@ -98,6 +98,7 @@ TEMPLATES.filters.update(
     percent=percent,
     with_interval=with_interval,
     thousands="{:,}".format,
+    whole="{:z,.0f}".format,
     counted=count,
     moment=moment,
 )

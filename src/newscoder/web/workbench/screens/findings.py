@@ -1,12 +1,15 @@
 """Shares, trends, cross-tables and regressions from menus."""
 
+from collections.abc import Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.settings import adapter
-from newscoder.estimation.result import p_value
+from newscoder.core.variable import Variable
+from newscoder.estimation.result import MEAN, p_value
 from newscoder.project import analysis, coded_archive, jobs, kinds, results
 from newscoder.project.project import Project
 from newscoder.project.series import quoted
@@ -18,7 +21,15 @@ from newscoder.web.workbench.screens.jobs import started
 router = APIRouter(prefix="/findings")
 NAVIGATION = [Entry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings")]
 
-_COLUMNS = {"year": "year", "quarter": "quarter", "month": "month", "week": "week", "source": "outlet"}
+_MOST_ROWS = 1000
+_COLUMNS = {
+    "year": "year",
+    "quarter": "quarter",
+    "month": "month",
+    "week": "week",
+    "day": "day",
+    "source": "outlet",
+}
 """What every study can be split by, and what a page calls it."""
 
 
@@ -29,7 +40,8 @@ def overview(request: Request, project: Study) -> Response:
         request,
         "findings.html",
         waits_for=waits_for,
-        variables=[] if waits_for else coded_archive.variables(project),
+        variables=coded_archive.variables(project),
+        marked=_estimable_marks(project),
         columns=_COLUMNS,
         uploaded=coded_archive.columns(project),
         made=results.listed(project, analysis.FINDINGS),
@@ -37,7 +49,9 @@ def overview(request: Request, project: Study) -> Response:
 
 
 @router.post("/shares")
-def shares(request: Request, project: Study, variables: Several, by: Several, weight: Text = "") -> Response:
+def shares(
+    request: Request, project: Study, variables: Several, by: Several, weight: Text = "", where: Text = ""
+) -> Response:
     by = list(dict.fromkeys(filter(None, by)))
     names = [name for name in variables if name not in by]
     if variables and not names:
@@ -48,9 +62,11 @@ def shares(request: Request, project: Study, variables: Several, by: Several, we
         names = [name for name in coded if name not in by]
     if by:
         title += f" by {' and '.join(_COLUMNS.get(name, name) for name in by)}"
+    if where:
+        title += f", among {where}"
     if weight:
         title += f", weighted by {weight}"
-    return started(request, f"/findings/{analysis.estimate(project, title, names, by, weight)}")
+    return started(request, f"/findings/{analysis.estimate(project, title, names, by, weight, where)}")
 
 
 @router.post("/regression")
@@ -83,14 +99,16 @@ def show(request: Request, project: Study, number: Id) -> Response:
     result = results.find(project, job.output) if job.state != "removed" else None
     facts = result.facts(analysis.FINDINGS[job.kind]) if result else None
     files = map(PurePosixPath, result.files if result else [])
-    charts = {file.stem: "" for file in files if file.match("charts/*.png")}
+    captions = result.facts("charts/captions.json") if result else None
+    charts = {file.stem: (captions or {}).get(file.stem, "") for file in files if file.match("charts/*.svg")}
+    variables = {
+        v.name: v for v in [*coded_archive.variables(project), *coded_archive.marked_variables(project)]
+    }
     tables = []
     if facts and facts.get("over_time"):
         regression = adapter(Regression).validate_python(facts)
-        tables, charts = (
-            regression_tables(regression),
-            {name: chart_caption(regression, name) for name in charts},
-        )
+        tables = regression_tables(regression)
+        charts = {name: chart_caption(regression, name) for name in charts}
     return page(
         request,
         "finding.html",
@@ -100,7 +118,11 @@ def show(request: Request, project: Study, number: Id) -> Response:
         tables=tables,
         charts=charts,
         manual="findings" if job.kind == "estimate" else "regression",
-        variables={variable.name: variable for variable in coded_archive.variables(project)},
+        variables=variables,
+        rows=_shown(facts, variables, "means", "estimates"),
+        tests=_shown(facts, variables, "tests"),
+        trends=_shown(facts, variables, "trends"),
+        most_rows=_MOST_ROWS,
         p_value=p_value,
     )
 
@@ -116,6 +138,33 @@ def remove(request: Request, project: Study, number: Id) -> Response:
     results.remove(project, job.output)
     text = f"Removed “{job.title}”. The next appendix leaves it out."
     return go(request, "/findings", text, undo=f"/findings/{number}/again")
+
+
+def _shown(
+    facts: Mapping[str, Any] | None, variables: Mapping[str, Variable], *keys: str
+) -> list[dict[str, Any]]:
+    """Of two codes, the positive one tells all."""
+    facts = facts or {}
+    means = {row["variable"] for row in facts.get("means", ())}
+    positive = {name: variable.positive for name, variable in variables.items() if not variable.is_marked}
+    rows = [
+        {"pooled": False, **row, "is_mean": row["variable"] in means and row["code"] == MEAN}
+        for key in keys
+        for row in facts.get(key, ())
+    ]
+    return [row for row in rows if row["is_mean"] or positive.get(row["variable"]) in (None, row["code"])]
+
+
+def _estimable_marks(project: Project) -> dict[str, str]:
+    """Give by name the labels of the marked variables that have shares or a mean."""
+    found = {}
+    for variable in coded_archive.marked_variables(project):
+        label = variable.label or variable.name
+        if variable.kind not in ("text", "date"):
+            found[variable.name] = label
+        if variable.kind == "place":
+            found |= {f"{variable.name}_{level}": f"{label}: {level}" for level in ("region", "country")}
+    return found
 
 
 def _finding(project: Project, number: int) -> jobs.Job:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
-from newscoder.core.ways_forward import steps_forward
+from newscoder.core.recommendations import recommended_steps
 from newscoder.core.wording import without_flags
 from newscoder.project import jobs
 from newscoder.project.executor import Executor
@@ -32,7 +32,7 @@ async def _executor(request: Request) -> Any:
 
 
 TEMPLATES.globals["last_done"] = jobs.last_done
-TEMPLATES.globals["steps_forward"] = steps_forward
+TEMPLATES.globals["recommended_steps"] = recommended_steps
 TEMPLATES.filters["without_flags"] = without_flags
 
 router = APIRouter(prefix="/jobs", lifespan=_lifespan)

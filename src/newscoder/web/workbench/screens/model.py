@@ -18,6 +18,7 @@ def overview(request: Request, project: Study, executor: Background) -> Response
         request,
         "model.html",
         model=results.find(project, MODEL),
+        report_in=reliability.EXAMPLES if results.find(project, reliability.EXAMPLES) else MODEL,
         known=reliability.of_model(project),
         reviewed=coded_items.in_reviews(project),
         waits_for={kind: kinds.waits_for(project, kind) for kind in ("train", "evaluate")},

@@ -7,12 +7,16 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import analysis, jobs, kinds, results
+from newscoder.project import analysis, codebooks, jobs, kinds, results
+from newscoder.project.reliability import EXAMPLES
 from newscoder.web.workbench.frame import Entry, Study, Text, download, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter()
 NAVIGATION = [Entry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix")]
+
+_DOWNLOAD = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+"""A chart needs its styles, and no file of a study may run a script."""
 
 
 @router.get("/paper")
@@ -22,6 +26,9 @@ def overview(request: Request, project: Study) -> Response:
         "paper.html",
         formats=analysis.FORMATS,
         data_sets={kind: results.find(project, analysis.data_set(kind)) for kind in analysis.FORMATS},
+        marks=analysis.FINAL_MARKS
+        if codebooks.latest(project).marked_variables and results.find(project, analysis.FINAL_MARKS)
+        else "",
         appendix=results.find(project, analysis.APPENDIX),
         waits_for={kind: kinds.waits_for(project, kind) for kind in ("merge", "appendix")},
     )
@@ -42,7 +49,8 @@ def appendix(request: Request, project: Study) -> Response:
 @router.get("/results")
 def fetch(project: Study, output: str, file: str = "") -> Response:
     """Send a job's output, or one file of it. Only what its record lists can be had."""
-    result = results.find(project, output) if jobs.latest(project, output) else None
+    is_ours = jobs.latest(project, output) or output in (analysis.FINAL_MARKS, EXAMPLES)
+    result = results.find(project, output) if is_ours else None
     if not result or (file and file not in result.files):
         raise HTTPException(404)
     path, names = result.path, [file] if file else result.files
@@ -51,7 +59,7 @@ def fetch(project: Study, output: str, file: str = "") -> Response:
     if damaged := [name for name in names if name in result.damaged]:
         raise NewscoderError(f"{damaged[0]} is missing or damaged. Compute this result again.")
     if file or path.is_file():
-        return FileResponse(path / file, filename=Path(file or output).name)
+        return FileResponse(path / file, filename=Path(file or output).name, headers=_DOWNLOAD)
 
     def pack(target: Path) -> None:
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
