@@ -114,4 +114,4 @@ def test_each_of_many_charts_shows_its_own_variable(world):
     charts = world.folder / "out" / "charts"
     assert [len(list(charts.glob(f"*.{ending}"))) for ending in ("svg", "png")] == [13, 6]
     before, last = ((charts / f"share-{name}-1.svg").read_text("utf-8") for name in names[-2:])
-    assert ">40%" in before and ">40%" not in last and "v12 = 1" in last
+    assert ">40.0%" in before and ">40.0%" not in last and "v12 = 1" in last
