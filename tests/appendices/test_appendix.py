@@ -166,3 +166,26 @@ def test_a_result_whose_sheet_has_changed_is_called_out_of_date(study, tmp_path)
 
 def test_a_folder_without_outputs_is_refused(cli, tmp_path):
     assert "no output of newscoder" in cli.error("appendix", tmp_path, "--out", tmp_path / "appendix")
+
+
+def test_days_and_events_are_published_as_they_were_understood(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    days = [f"2021-03-{day:02}" for day in range(1, 25)]
+    texts = [
+        f"Some {100 + n} nurses of Ward{n}x marched yesterday. They did so in silence." for n in range(24)
+    ]
+    sheet = pd.DataFrame(
+        {"id": [f"a{n}" for n in range(24)], "date": days, "text": texts, "day": "yesterday"}
+    )
+    Path("book.toml").write_text('[variables.day]\nkind = "date"\n')
+    sheet.to_csv("anna.csv", index=False)
+    sheet.assign(day=sheet["day"].mask(sheet.index < 3, "2020-01-01")).to_csv("ben.csv", index=False)
+    sheet.drop(columns="day").to_csv("texts.csv", index=False)
+    cli("agreement", "anna.csv", "ben.csv", "--codebook", "book.toml", "--out", "agreement")
+    listed = cli.json("events", "texts.csv", "--out", "events")["events"]
+    assert newscoder.appendix(["agreement", "events"], out="appendix").verified == ["agreement"]
+    assert f"grouped into {listed} distinct event" in words_of(Path("appendix"))
+    published = b" ".join(
+        file.read_bytes() for file in Path("appendix/replication").rglob("*") if file.is_file()
+    )
+    assert b"2021-02-28" in published and b"in silence" not in published and b"anna" not in published

@@ -33,6 +33,8 @@ _REFERENCES = {
     "Egami": "Egami, N., Hinck, M., Stewart, B. M., & Wei, H. (2023). Using imperfect surrogates for "
     "downstream inference: Design-based supervised learning for social science applications of large "
     "language models. Advances in Neural Information Processing Systems, 36.",
+    "Fay and": "Fay, M. P., & Feuer, E. J. (1997). Confidence intervals for directly standardized rates: A "
+    "method based on the gamma distribution. Statistics in Medicine, 16, 791–801.",
     "Fieller": "Fieller, E. C. (1954). Some problems in interval estimation. Journal of the Royal "
     "Statistical Society B, 16, 175–185.",
     "Krippendorff": "Krippendorff, K. (2004). Content analysis: An introduction to its methodology "

@@ -22,7 +22,7 @@ ON_CODES = ("agreement", "merge", "estimate", "regress")
 """These need no texts."""
 _ON_TEXTS_AND_CODES = ("train", "compare", "evaluate")
 _ON_SAMPLES = ("estimate", "regress", "sample")
-_SHEETS = ("--codes", "--known", "--marks")
+_SHEETS = ("--codes", "--known", "--marks", "--links")
 _TABLES = ("--metadata", "--hints", "--model-marks")
 _FILES = ("--source", "--aliases", "--sentences", "--validation", "--test", "--settings")
 _DROPPED = ("--out", "--report", "--worksheet", "--workers", "--codebook", "--coder-column")
@@ -85,7 +85,7 @@ class Commands:
                 settings += [word, self.pseudonyms.of(next(pending, ""))]
             elif word == "--where":
                 settings += [word, self._condition(next(pending, ""), options)]
-            elif word == "--marks-out":
+            elif word in ("--marks-out", "--sample"):
                 settings += [word, self._rerun_of(output.locate(next(pending, ""))[0])]
             elif word in (*_SHEETS, *_TABLES, *_FILES, "--series") or not has_flags:
                 flag, named = (word, next(pending, "")) if has_flags else ("", word)
@@ -110,15 +110,17 @@ class Commands:
     def _stand_ins(self, run: _Run, flag: str, path: Path) -> _Words:
         """Give the flags and files that take the place of one file of a command."""
         command, made = run.output.command, self.outputs.get(path) or self.outputs.get(path.parent)
-        if study_folder.is_study(path):
+        if flag == "--marks" and command == "events":
+            yield flag, self.reruns.get(path) or self.copies.archive(path, run.options)
+        elif study_folder.is_study(path):
             yield from self._study(run, flag, path)
         elif flag == "--series":
             yield flag, self.copies.series(path)
         elif flag in _SHEETS or (not flag and command == "agreement"):
-            yield from ((flag, name) for name in self._sheets(path, run.options))
+            yield from self._coded(run, flag, path)
         elif not flag and command in _ON_TEXTS_AND_CODES and made and made.command == "sample":
             yield from (("", name) for name in self._texts_of(made))  # drawn again, the sheet would be blank
-            yield from (("--codes", name) for name in self._sheets(path, run.options))
+            yield from self._coded(run, "--codes", path)
         elif path in self.reruns and not run.from_codes:
             yield flag, self.reruns[path]
         elif flag in _TABLES or (not flag and command in ON_CODES and is_table(path)):
@@ -127,7 +129,7 @@ class Commands:
             raise NewscoderError(f"it reads the texts in {path.name}")
         elif not flag and command in _ON_TEXTS_AND_CODES and not run.has_sheets and is_table(path):
             yield flag, self._download(path, f"coded-texts{path.suffix}")
-            yield from (("--codes", name) for name in self._sheets(path, run.options))
+            yield from self._coded(run, "--codes", path)
         else:
             yield flag, self._download(path, path.name)
 
@@ -141,12 +143,13 @@ class Commands:
                 name = "texts.csv" if study_folder.is_study(path) else path.name
                 yield self.reruns.get(path) or self._download(path, name)
 
-    def _sheets(self, path: Path, options: StudyOptions) -> list[str]:
-        return list(map(self.copies.sheet, self.codes.sheets(path, options)))
+    def _coded(self, run: _Run, flag: str, path: Path) -> _Words:
+        for each in self.codes.sheets(path, run.output):
+            yield "--marks" if each.is_marks else flag, self.copies.sheet(each)
 
     def _study(self, run: _Run, flag: str, folder: Path) -> _Words:
         """A study's folder stands for its texts, or for those of its rounds that the command read."""
-        command, sheets = run.output.command, self.codes.sheets(folder, run.options)
+        command, sheets = run.output.command, self.codes.sheets(folder, run.output)
         if (not flag and command != "agreement") or flag == "--source":
             yield flag, self._download(folder, "texts.csv")
             if command not in _ON_TEXTS_AND_CODES:

@@ -1,6 +1,7 @@
 """Copies of a study's tables for the replication folder, without their texts."""
 
 import json
+import posixpath
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -51,7 +52,7 @@ class Copies:
 
         def batches() -> Iterator[pd.DataFrame]:
             for batch in read_table(path, options):
-                counts = "text" in batch and not find_column(WORDS, batch.columns)
+                counts = "text" in batch and "variable" not in batch and not find_column(WORDS, batch.columns)
                 yield batch.assign(**{WORDS: batch["text"].map(word_count).astype(str)}) if counts else batch
 
         is_new, name = (
@@ -60,8 +61,13 @@ class Copies:
         )
         if is_new and (facts := read_sidecar(path)) and "verdicts" in facts:
             facts = {key: value for key, value in facts.items() if key not in _NOT_PASSED_ON}
-            if not self.with_text:
-                facts["variables"] = [variable | {"examples": {}} for variable in facts["variables"]]
+            for key in () if self.with_text else facts.keys() & {"variables", "marked_variables"}:
+                facts[key] = [variable | {"examples": {}} for variable in facts[key]]
+            for entry, key in ((facts, "marks_file"), (facts.get("merged", {}), "model_marks")):
+                if entry.get(key) and (marks := (path.parent / entry[key]).resolve()).is_file():
+                    entry[key] = posixpath.relpath(
+                        self.archive(marks, StudyOptions()), posixpath.dirname(name)
+                    )
             sidecar_path(self.folder / name).write_text(json.dumps(facts, indent=1), encoding="utf-8")
         return name
 

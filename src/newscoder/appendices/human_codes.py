@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from newscoder.appendices.closing import options_of
+from newscoder.appendices.closing import codebook_of, options_of
 from newscoder.appendices.outputs import Output
 from newscoder.appendices.pseudonyms import Pseudonyms
 from newscoder.core.draw import PURPOSE, PURPOSES, Draw
 from newscoder.core.errors import NewscoderError
-from newscoder.core.options import StudyOptions
 from newscoder.core.run import filtering
-from newscoder.core.sheet import Sheet
+from newscoder.core.sheet import Sheet, find_column
+from newscoder.dataset.load_study import load_codes
 from newscoder.files.study_folder import is_study
 from newscoder.files.tables import is_table
 from newscoder.sheets.export import codes_sheet, marks_tables
@@ -50,31 +50,43 @@ class HumanCodes:
             self._records[study] = read_records(study)
         return self._records[study]
 
-    def sheets(self, path: Path, options: StudyOptions) -> list[CodedSheet]:
+    def sheets(self, path: Path, reader: Output) -> list[CodedSheet]:
+        """Read a source as the command that made `reader` did."""
         if not path.exists():
             raise NewscoderError("one of its sheets is no longer where it was")
         if path not in self._sheets:
-            if is_study(path):
-                self._sheets[path] = list(_rounds(self.records(path), path))
-            else:
-                self._sheets[path] = list(map(_with_purpose, read_sheets(expanded([path]), options)))
+            found = _rounds(self.records(path), str(path)) if is_study(path) else _files(path, reader)
+            self._sheets[path] = list(found)
         return self._sheets[path]
 
     def _coders(self, output: Output) -> Iterator[str]:
         """In `agreement`, a sheet without a column of coders is named after its coder."""
         named = output.arguments.get("coders") or ()
         yield from [named] if isinstance(named, str) else named
-        paths = [p for name in ("sheets", "codes", "known", "marks") for p in output.named(name)]
+        paths = [p for name in ("sheets", "codes", "known", "marks", "links") for p in output.named(name)]
         paths += [p for name in ("study", "source") for p in output.named(name) if is_study(p)]
         if output.command in ("train", "compare", "evaluate"):
             paths += [path for path in output.named("study") if is_table(path)]
         for path in paths:
             with suppress(NewscoderError):
-                for sheet in (each.sheet for each in self.sheets(path, options_of(output))):
+                for sheet in (each.sheet for each in self.sheets(path, output)):
                     if "coder" in sheet.frame:
                         yield from sheet.frame["coder"].unique()
                     elif output.command == "agreement":
                         yield Path(sheet.name).stem
+
+
+def _files(path: Path, reader: Output) -> Iterator[CodedSheet]:
+    """Words such as "Monday" mean nothing without their article, so such a sheet is given as it was read."""
+    options, book = options_of(reader), codebook_of(reader)
+    for source in expanded([path]):
+        sheets = read_sheets([source], options)
+        marked = [variable.name for variable in book.marked_variables] if book else []
+        if any(find_column(name, sheet.frame.columns) for sheet in sheets for name in marked):
+            _, settled, _ = load_codes(source, book, options, source=reader.named("source"))
+            yield from _rounds(settled.ballots.records, str(source))
+        else:
+            yield from map(_with_purpose, sheets)
 
 
 def _with_purpose(sheet: Sheet) -> CodedSheet:
@@ -82,7 +94,7 @@ def _with_purpose(sheet: Sheet) -> CodedSheet:
     return CodedSheet(sheet, stated.pop() if len(stated) == 1 else "codes")
 
 
-def _rounds(records: Records, folder: Path) -> Iterator[CodedSheet]:
+def _rounds(records: Records, source: str) -> Iterator[CodedSheet]:
     """Give a sheet for each round that has codes, and the tables of marks of each."""
     whole, rounds = codes_sheet(records), records.readings["round"].to_numpy()
     is_read = (records.readings["state"] == READ).to_numpy()
@@ -91,7 +103,7 @@ def _rounds(records: Records, folder: Path) -> Iterator[CodedSheet]:
         frame = whole[among & is_read if each.purpose not in ("pilot", "validation") else among]
         frame = frame[[name for name in frame if name in ("id", "coder") or (frame[name] != "").any()]]
         purpose = each.purpose if each.purpose in PURPOSES else "codes"
-        yield CodedSheet(Sheet(f"{folder}, round {number}", frame), purpose, [each.draw] if each.draw else [])
+        yield CodedSheet(Sheet(f"{source}, round {number}", frame), purpose, [each.draw] if each.draw else [])
         for place, table in enumerate(marks_tables(records, among)):
             cells = table.astype(object).where(table.notna(), "").astype(str)
-            yield CodedSheet(Sheet(f"{folder}, round {number}, marks {place}", cells), purpose)
+            yield CodedSheet(Sheet(f"{source}, round {number}, marks {place}", cells), purpose)

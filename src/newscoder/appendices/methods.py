@@ -23,6 +23,7 @@ _KINDS = {
     "evaluate": "validation",
     "code": "coded archive",
     "merge": "data set",
+    "events": "list of events",
     "estimate": "analysis",
     "regress": "regression",
 }
@@ -58,6 +59,7 @@ class Methods:
             ("Training items", self._training),
             ("The classifier and its validation", self._model),
             ("Review and final data" if self._has_review() else "Final data", self._final_data),
+            ("Events", self._events),
             ("Estimates", self._estimates),
         ):
             start = len(self.document.methods)
@@ -210,11 +212,15 @@ class Methods:
         for output in self.of("merge"):
             self.describe(output, output.facts["merged"]["methods"])
 
+    def _events(self) -> None:
+        for output in self.of("events"):
+            self.describe(output, output.facts["methods"])
+
     def _estimates(self) -> None:
         self.draws("validation", "For validation")
         self.describe_alike(self.of("estimate"), "sets of estimates")
         self.describe_alike(self.of("regress"), "regressions")
-        if not self.of("estimate", "regress"):
+        if not self.of("estimate", "regress", "events"):
             self.missing("There is no output of estimate or regress. Run them with --out.")
 
 

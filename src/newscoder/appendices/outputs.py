@@ -14,13 +14,17 @@ from newscoder.files.record import read_record, read_sidecar, sha256, sidecar_pa
 from newscoder.files.study_folder import DATABASE, is_study
 from newscoder.study.migrations.results import command_without_record, facts_without_record
 
-ROAD = ("read", "sample", "agreement", "train", "compare", "evaluate", "code", "merge", "estimate", "regress")
+ROAD = (
+    *("read", "sample", "agreement", "train", "compare", "evaluate", "code", "merge"),
+    *("events", "estimate", "regress"),
+)
 _FACTS = {
     "sample": ["sample.meta.json"],
     "agreement": ["agreement.json"],
     "train": ["report.json"],
     "evaluate": ["report.json"],
     "compare": ["comparison.json", "report.json"],
+    "events": ["events.json"],
     "estimate": ["findings.json"],
     "regress": ["regression.json"],
 }

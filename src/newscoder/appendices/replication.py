@@ -117,8 +117,11 @@ class Replication:
     def _copy_results(self, output: Output) -> None:
         if output.command in ("code", "merge"):
             self.copies.archive(output.path, StudyOptions())
+        if output.command == "events":
+            for name in ("events.csv", "reports.csv"):
+                self.copies.archive(output.path / name, StudyOptions())
         for file in (output.path / f"{name}.csv" for name in _RESULT_TABLES):
-            if output.command in ("estimate", "regress") and file.is_file():
+            if output.command in ("estimate", "regress", "events") and file.is_file():
                 target = self.folder / "results" / self.commands.reruns[output.path].partition("/")[2]
                 target.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target / file.name)

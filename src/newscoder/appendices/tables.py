@@ -8,6 +8,7 @@ from newscoder.appendices.document import Picture
 from newscoder.appendices.outputs import Output
 from newscoder.core.settings import adapter
 from newscoder.core.wording import alpha_with_interval, figure, p_value, percent
+from newscoder.linking.result import CAPTIONS
 from newscoder.pages.paper import Table
 from newscoder.regression.result import Regression
 from newscoder.regression.tables import chart_caption, regression_tables
@@ -38,6 +39,8 @@ def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool 
             tables = [*(Table(**table) for table in facts.get("tables", ())), *_reliability(output)]
         case "merge":
             tables = [_final_data(facts["merged"]["variables"])]
+        case "events":
+            tables = [_events(facts["counts"], _by(output))]
         case "estimate":
             tables = list(_estimates(facts, positives, _by(output)))
         case "regress":
@@ -50,6 +53,8 @@ def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool 
 def figures_of(output: Output) -> list[Picture]:
     """A chart of shares without groups shows no more than its table."""
     files = sorted(output.path.glob("charts/*.png"))
+    if output.command == "events":
+        return [Picture(CAPTIONS[file.stem], file) for file in reversed(files)]
     if output.command == "regress":
         regression = adapter(Regression).validate_python(output.facts)
         return [Picture(chart_caption(regression, file.stem), file) for file in reversed(files)]
@@ -130,7 +135,7 @@ def _reliability(output: Output) -> Iterator[Table]:
 
 def _of_marks(scores: Facts) -> list[Facts]:
     marks = scores.get("marks")
-    return [{"code": "each mark", "n": marks.get("n", scores["n"]), **marks}] if marks else []
+    return [{"code": "each mark", "n": marks["by_people"], **marks}] if marks else []
 
 
 def _final_data(variables: Facts) -> Table:
@@ -143,6 +148,19 @@ def _final_data(variables: Facts) -> Table:
         )
     rows = [(name, *(f"{v.get(key, 0):,}" for key in keys)) for name, v in variables.items()]
     return Table("Who gave the codes of the final data.", headers, rows)
+
+
+def _events(counts: Sequence[Facts], by: str) -> Table:
+    rows = [
+        (
+            *(row["group"] or "all", f"{row['listed']:,}", f"{row['checked']:,}"),
+            f"{row['count']:,.0f}" if row["count_ci"] else "none",
+            "{:,.0f} to {:,.0f}".format(*row["count_ci"]) if row["count_ci"] else "",
+        )
+        for row in counts
+    ]
+    headers = ("Group", "Listed", "Texts checked", "Corrected", "95% interval")
+    return _first(f"Distinct events, as listed and as corrected by the checked sample{by}.", headers, rows, 1)
 
 
 def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[Table]:

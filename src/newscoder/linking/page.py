@@ -14,15 +14,11 @@ from matplotlib.ticker import MaxNLocator
 from newscoder.files.tables import write_table
 from newscoder.linking.listing import geojson
 from newscoder.linking.reports import Reports
-from newscoder.linking.result import MARKER, Events
+from newscoder.linking.result import CAPTIONS, MARKER, Events
 from newscoder.pages.charts import COLOURS, drawing, embed
 from newscoder.pages.page import render
 from newscoder.values.gazetteer import gazetteer
 
-CAPTIONS = {
-    "timeline": "Listed events, by the date of their first report.",
-    "map": "Listed events by place. Larger circles hold more events, and grey dots are towns (GeoNames).",
-}
 _MOST_EVENTS, _MOST_REPORTS = 300, 10
 _OPENING = 300
 

@@ -12,6 +12,10 @@ from newscoder.linking.listing import RULES
 from newscoder.version import __version__
 
 MARKER = "events.json"
+CAPTIONS = {
+    "timeline": "Listed events, by the date of their first report.",
+    "map": "Listed events by place. Larger circles hold more events, and grey dots are towns (GeoNames).",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
