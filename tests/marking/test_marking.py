@@ -48,6 +48,16 @@ def test_the_report_scores_each_variable_and_evaluate_agrees(marker):
     assert 0 < scores.ways_forward.review_share <= 1
 
 
+def test_evaluate_takes_codes_or_marks_alone_but_never_the_models_marks(marker, tmp_path):
+    texts, marks = marked_study(20, seed=1)
+    assert list(newscoder.evaluate(marker, texts).variables) == ["protest"]
+    texts = texts.drop(columns="protest")
+    assert len(newscoder.evaluate(marker, texts, marks=marks).variables) == 6
+    newscoder.code(marker, texts, marks_out=tmp_path / "marks.csv")
+    with pytest.raises(newscoder.NewscoderError, match="no human codes"):
+        newscoder.evaluate(marker, texts, marks=tmp_path / "marks.csv")
+
+
 def test_marks_that_are_noise_are_unreliable(book):
     """A model that had seen the rows that score it would know them by heart."""
     random = np.random.default_rng(0)

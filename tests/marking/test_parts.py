@@ -35,6 +35,16 @@ def test_the_gradients_are_those_of_the_loss():
         assert rise / 2e-4 == pytest.approx(np.linalg.norm(gradient), rel=0.02)
 
 
+def test_reading_a_text_in_pieces_changes_no_logit(monkeypatch):
+    random = np.random.default_rng(0)
+    vectors = random.integers(-50, 50, (130, 5), dtype=np.int8)
+    weights = tagger._first_weights([tagger.Lesson(vectors, np.ones((130, 3)), np.ones((130, 3)))], random)
+    network = tagger.Tagger({**weights, "centre": np.ones(5, dtype=np.float32)})
+    whole = network.logits(vectors)
+    monkeypatch.setattr(tagger, "_AT_ONCE", 40)
+    assert network.logits(vectors) == pytest.approx(whole, abs=1e-4)
+
+
 @pytest.mark.parametrize("seen", [(0, 2), (0, 1, 3)])
 def test_a_saved_regression_gives_the_chances_of_scikit_learn(seen):
     random = np.random.default_rng(0)

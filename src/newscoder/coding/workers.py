@@ -79,9 +79,9 @@ class Workers:
 
 @contextmanager
 def local_workers(size: int, model: Predictor, layout: Layout, context: Context) -> Iterator[Workers]:
-    parent, own_end = Pipe(duplex=False)
+    parent, our_end = Pipe(duplex=False)
     # A copy of the model, since its folder may not exist, or may be trained anew while the run lasts.
-    with TemporaryDirectory(prefix="newscoder-", ignore_cleanup_errors=True) as folder, parent, own_end:
+    with TemporaryDirectory(prefix="newscoder-", ignore_cleanup_errors=True) as folder, parent, our_end:
         write_predictor(model, Path(folder))
         workers = Workers(size, partial(_code, Path(folder), layout, context), parent)
         try:

@@ -126,7 +126,7 @@ def _of_span(text: TaggedText, field: Field, span: Span, score: float) -> Featur
     (first, stop), words, logits = span, text.words, text.logits[:, field.columns]
     inside, lower = logits[first:stop, INSIDE], words.lower
     chances = expit(logits[max(first - 1, 0) : stop + 1])
-    own = chances[min(first, 1) :][: stop - first]
+    within = chances[min(first, 1) :][: stop - first]
     before, after = lower[first - 1] if first else "", "".join(lower[stop : stop + 1])
     rivals = [f.column for f in text.fields if not f.is_category and f is not field]
     return {
@@ -135,11 +135,11 @@ def _of_span(text: TaggedText, field: Field, span: Span, score: float) -> Featur
         "first": float(logits[first, FIRST]) / 4,
         "last": float(logits[stop - 1, LAST]) / 4,
         "mean inside": float(inside.mean()) / 4,
-        "least inside": 2 * float(own[:, INSIDE].min()),
+        "least inside": 2 * float(within[:, INSIDE].min()),
         "inside before": 2 * float(chances[0, INSIDE]) if first else 0,
         "inside after": 2 * float(chances[-1, INSIDE]) if stop < len(words) else 0,
-        "opens within": 2 * float(own[1:, FIRST].max(initial=0)),
-        "closes within": 2 * float(own[:-1, LAST].max(initial=0)),
+        "opens within": 2 * float(within[1:, FIRST].max(initial=0)),
+        "closes within": 2 * float(within[:-1, LAST].max(initial=0)),
         "of another variable": 2 * float(expit(text.logits[first:stop, rivals].mean(axis=0).max(initial=-9))),
         "crosses sentences": words.sentence[first] != words.sentence[stop - 1],
         "capital": words.text(first, first + 1)[0].isupper(),

@@ -263,11 +263,11 @@ def _rows(field: Field, text: TaggedText, event: _Event, earlier: Sequence[_Even
 
 def _link_features(text: TaggedText, event: _Event, candidate: Candidate, taken: set[str]) -> Features:
     features: Features = {"taken": candidate.key in taken, "later event": bool(taken)}
-    own = [span[0] for anchor in event.anchors for span in anchor.candidate.spans[:3]]
-    if own and candidate.spans:
+    ours = [span[0] for anchor in event.anchors for span in anchor.candidate.spans[:3]]
+    if ours and candidate.spans:
         theirs, sentence = [span[0] for span in candidate.spans], text.words.sentence
-        gap = int(np.abs(np.subtract.outer(own, theirs)).min())
-        apart = np.abs(np.subtract.outer(sentence[own], sentence[theirs])).min(axis=1)
+        gap = int(np.abs(np.subtract.outer(ours, theirs)).min())
+        apart = np.abs(np.subtract.outer(sentence[ours], sentence[theirs])).min(axis=1)
         features |= {f"gap {gap.bit_length()}": 1, f"sentences {int(apart.min()).bit_length()}": 1}
         features["share in one sentence"] = float((apart == 0).mean())
     return features

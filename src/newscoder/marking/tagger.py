@@ -22,6 +22,7 @@ DROPOUT = 0.3
 WORD_DROPOUT = 0.05
 EPOCHS = 8
 USUAL_STEPS, MOST_STEPS = 300, 1400
+_AT_ONCE = 4000
 _NEAR_A_MARK = 0.4
 """The share of stretches that are placed around a mark, so that rare marks are seen often enough."""
 
@@ -43,7 +44,13 @@ class Tagger:
     weights: Mapping[str, np.ndarray]
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        return _forward(self.weights, (vectors - self.weights["centre"])[None] / np.float32(UNIT))[0][0]
+        """A long text is read in pieces, each with the words around it that bear on it."""
+        pieces, reach = [], sum(DILATIONS)
+        for start in range(0, len(vectors), _AT_ONCE):
+            centred = vectors[max(start - reach, 0) : start + _AT_ONCE + reach] - self.weights["centre"]
+            logits, _ = _forward(self.weights, centred[None] / np.float32(UNIT))
+            pieces.append(logits[0, min(start, reach) :][:_AT_ONCE])
+        return np.vstack(pieces)
 
     @classmethod
     def fit(cls, lessons: Sequence[Lesson], seed: int, advance: Callable[[float], None]) -> Self:

@@ -1,10 +1,12 @@
 """Test a model on new coded documents."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from newscoder.coding.second_coder import SecondCoder, prompts_of
 from newscoder.coding.verdicts import change_of_coder
@@ -25,6 +27,7 @@ from newscoder.llm.options import HintOptions
 from newscoder.model.folder import MANIFEST, fingerprint, read_predictor
 from newscoder.model.predictor import Predictor
 from newscoder.model.validation import Evaluation, read_validation, write_evaluations, write_validation
+from newscoder.study.records import new_spellings
 from newscoder.text.profile import profile_texts
 from newscoder.training.assessment import build_report
 from newscoder.training.cautions import picked_rows, reviewed_before
@@ -181,7 +184,7 @@ def _in_the_models_codes(study: Study, model: Predictor) -> tuple[Study, list[st
     read = {variable.name for variable in study.marked_variables if study.read[variable.name].any()}
     marked = [variable for variable in model.marked_variables if variable.name in read]
     absent += [variable.name for variable in model.marked_variables if variable.name not in read]
-    study = replace(study.recoded(variables), marked_variables=marked)
+    study = replace(study.recoded(variables), marked_variables=marked, marks=_respelled(study, marked))
     if (study.targets == NOT_CODED).all() and not marked:
         raise NewscoderError(
             f"The study has no human codes for any of the model's variables ({some(model.verdicts)}).",
@@ -190,6 +193,20 @@ def _in_the_models_codes(study: Study, model: Predictor) -> tuple[Study, list[st
     if absent:
         warnings.append(f"Not evaluated, since the study has no codes for them: {some(absent, 30)}.")
     return study, warnings
+
+
+def _respelled(study: Study, known: Sequence[Variable]) -> pd.DataFrame:
+    """Give people's marks with the codes as the model spells them, which may be from before a renumbering."""
+    marks, by_name = study.marks.copy(), {variable.name: variable for variable in study.marked_variables}
+    for variable in known:
+        ours, rows = by_name[variable.name], marks["variable"] == variable.name
+        if (ours.kind, ours.per) != (variable.kind, variable.per):
+            raise NewscoderError(
+                f"{ours.name} is another kind of variable here than in the model. Train again."
+            )
+        spellings = new_spellings(ours, variable)
+        marks.loc[rows, "value"] = [spellings.get(value, value) for value in marks["value"][rows]]
+    return marks
 
 
 def _with_unknown_codes(variable: Variable, used: list[str], warnings: list[str]) -> Variable:

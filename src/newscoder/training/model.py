@@ -15,6 +15,7 @@ import pandas as pd
 import tomli_w
 
 from newscoder.coding.code import code
+from newscoder.coding.result import Coded
 from newscoder.core.context import Context
 from newscoder.core.document import text_hash
 from newscoder.core.scores import Scores, Verdict
@@ -109,7 +110,7 @@ class Model:
         hinting = HintOptions(endpoint=endpoint, send_texts=send_texts, ask=ask)
         return prediction_frame(self._predictor, texts, probabilities, Context(device=device), hinting)
 
-    def code(self, source: Any, **options: Any) -> Any:
+    def code(self, source: Sources, **options: Any) -> pd.DataFrame | Coded:
         """Code an archive of files or a DataFrame, with the options of `newscoder.code`."""
         refuse_strings(source)
         return code(self, source, **options)

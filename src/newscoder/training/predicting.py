@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +92,7 @@ def prediction_frame(
     return pd.DataFrame(columns, index=range(len(series))).set_axis(series.index)
 
 
-def refuse_strings(source: Any) -> None:
+def refuse_strings(source: object) -> None:
     """Point someone who passed texts where files belong to `predict`."""
     first = next(iter(source), None) if isinstance(source, list | tuple | pd.Series) else source
     if not isinstance(first, str) or os.path.splitext(first)[1][1:].isalnum():  # noqa: PTH122

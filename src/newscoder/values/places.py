@@ -221,12 +221,12 @@ def _place(row: int) -> Place:
 def _masses() -> tuple[np.ndarray, np.ndarray]:
     """Give each place's share of all mentions, and each area's share with all that lies in it."""
     world = gazetteer()
-    own = (world.populations + 500.0) ** _SIZE_POWER * _BY_KIND[world.kinds]
-    own /= own.sum()
-    within = np.zeros(len(own) + 1)  # the last one takes `NOWHERE`
+    masses = (world.populations + 500.0) ** _SIZE_POWER * _BY_KIND[world.kinds]
+    masses /= masses.sum()
+    within = np.zeros(len(masses) + 1)  # the last one takes `NOWHERE`
     for level in (1, 2):
-        np.add.at(within, world.parents[:, level], own)
-    return own, np.maximum(within, _NEAR_MASS)
+        np.add.at(within, world.parents[:, level], masses)
+    return masses, np.maximum(within, _NEAR_MASS)
 
 
 @lru_cache(maxsize=2**14)
@@ -269,12 +269,12 @@ def _options(mention: Mention) -> tuple[np.ndarray, np.ndarray]:
 
 def _lift(rows: np.ndarray, homes: np.ndarray) -> np.ndarray:
     """How much more often each place is named in a text from each home than in any text."""
-    world, (own, within) = gazetteer(), _masses()
+    world, (masses, within) = gazetteer(), _masses()
     near = np.nan_to_num(
         np.exp(-_distances(world.coordinates[rows], world.coordinates[homes]) / _NEAR_KILOMETRES)
     )
     near *= (world.kinds[rows] < REGION)[:, None] & (world.kinds[homes] < REGION)
-    lift = _WORLD + _NEAR * near / (_NEAR_MASS + own[homes])
+    lift = _WORLD + _NEAR * near / (_NEAR_MASS + masses[homes])
     for level, share in ((1, _REGION), (2, _COUNTRY)):
         areas = world.parents[homes, level]
         lift += share * ((world.parents[rows, level][:, None] == areas) & (areas != NOWHERE)) / within[areas]
@@ -282,8 +282,8 @@ def _lift(rows: np.ndarray, homes: np.ndarray) -> np.ndarray:
 
 
 def _home_prior(homes: np.ndarray, outlet: str, habits: Sequence[Habits]) -> np.ndarray:
-    world, (own, within) = gazetteer(), _masses()
-    prior = own[homes].copy()
+    world, (masses, within) = gazetteer(), _masses()
+    prior = masses[homes].copy()
     for habit in habits:
         lift = np.full(len(homes), 2.0)  # as if two texts had been set anywhere
         for level in (1, 2):
