@@ -1,11 +1,13 @@
 """Sheets and marks from elsewhere: what is taken, what is not, and Undo."""
 
+import zipfile
 from dataclasses import replace
+from itertools import product
 
 import openpyxl
 import pandas as pd
 import pytest
-from studies import ANNA, BEN, ITEMS, MARKED_CODEBOOK, code, make_round, make_study
+from studies import ANNA, BEN, CODEBOOK, ITEMS, MARKED_CODEBOOK, code, make_round, make_study, mark
 
 import newscoder
 from newscoder.core.errors import NewscoderError
@@ -22,6 +24,7 @@ from newscoder.project import (
     settling,
     uploads,
 )
+from newscoder.project.cells import Mark
 from newscoder.project.filled_sheets import ImportChoices
 from newscoder.study.roles import for_training
 
@@ -151,6 +154,43 @@ def test_codes_for_the_items_of_a_validation_round_are_never_trained_on(project,
     imports.bring_in(project, read("id,coder,topic\nn002,Anna,work\nn003,Anna,crime"))
     records = project.records()
     assert records.readings["id"][for_training(records)].tolist() == ["n003"]
+
+
+def test_the_export_of_marks_reads_as_the_folder_does_and_fills_another_study(tmp_path):
+    book = CODEBOOK + MARKED_CODEBOOK
+    with make_study(tmp_path / "study", book) as project:
+        number = make_round(project, 6, overlap=6)
+        for item, who in product(range(1, 7), (ANNA, BEN)):
+            given = {
+                (0, "protest_event"): [Mark(str(item % 2), 0, 7)],
+                (0, "topic"): [Mark("work" if item + who < 8 else "crime")],
+                (0, "speaker"): [Mark("", 0, 4 + who), Mark("", 20, 26)] if item > 2 else [Mark()],
+                (0, "blamed"): [Mark("the police; and | others", 9, 15)] if item % 3 else [Mark()],
+            }
+            events = {(n, "size"): [Mark(f"{n}00..999", 30, 35)] for n in range(1, item % 3 + 1)}
+            mark(
+                project, number, item, who, given | events | {(n, "form"): [Mark("march")] for n, _ in events}
+            )
+        settling.decide_cells(
+            project, number, 4, {(0, "speaker"): [Mark("", 1, 3)], (0, "topic"): [Mark("health")]}
+        )
+        exchange.export(project, tmp_path / "study.zip")
+    zipfile.ZipFile(tmp_path / "study.zip").extractall(files := tmp_path / "files")
+    sheets, marks = [files / "codes.csv"], sorted(files.glob("marks*.csv"))
+    with make_study(tmp_path / "other", book) as other:
+        imports.bring_in(other, filled_sheets.read_here(other.folder, "all", sheets, marks, ImportChoices()))
+
+    def contents(*sources, **more):
+        study = newscoder.load_study(*sources, **more)
+        return (
+            study.targets.tolist(),
+            sorted(study.marks.astype(str).values.tolist()),
+            study.read.values.tolist(),
+        )
+
+    expected = contents(project.folder)
+    assert contents(other.folder) == expected
+    assert contents(files / "texts.csv", sheets, files / "codebook.toml", marks=marks) == expected
 
 
 def test_events_and_marks_come_back_from_the_export_as_they_were(tmp_path):

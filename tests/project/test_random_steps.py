@@ -13,6 +13,7 @@ from newscoder.core.variable import Variable
 from newscoder.project import (
     answers,
     codebooks,
+    coded_items,
     exchange,
     exclusions,
     filled_sheets,
@@ -241,6 +242,14 @@ class Walk:
                     question.name += "_earlier"
                 self.questions.append(question)
 
+    def delete_and_undo(self):
+        """A result that was current is so again."""
+        before, deleted = self.basis(), len(self.gone)
+        self.delete()
+        if len(self.gone) > deleted:
+            undoing.undo(self.project, self.gone.popitem()[0])
+        assert self.basis() == before
+
     def leave_or_return(self):
         if ("person", BEN) in self.gone.values():
             return
@@ -273,6 +282,7 @@ class Walk:
         excluded = sum(isinstance(each, tuple) and each[0] == "texts" for each in self.gone.values())
         assert texts.total(self.project) == self.texts - excluded
         assert sum(step.texts for step in exclusions.steps(self.project)) == excluded
+        assert coded_items.for_training(self.project) == len({each.text for each in self.present()})
         outdated = {each.question.name for each in self.present() if each.state == "outdated"}
         assert outdated <= set(revisions.unreviewed(self.project))
 
@@ -308,6 +318,7 @@ STEPS = {
     Walk.add_variable: 1,
     Walk.delete: 2,
     Walk.undo: 4,
+    Walk.delete_and_undo: 1,
     Walk.leave_or_return: 1,
     Walk.add_texts: 1,
 }

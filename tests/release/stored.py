@@ -15,25 +15,35 @@ from unittest import mock
 import openpyxl
 import pandas as pd
 from language_servers import MODEL, ChatServer
-from studies import ANNA, BEN, change, code, finish, make_round, make_study
+from studies import ANNA, BEN, MARKED_CODEBOOK, change, code, finish, make_round, make_study, mark
 from support import toy_frame
 
 import newscoder
+from newscoder.core.variable import Variable
 from newscoder.files.codebook import parse_codebook
+from newscoder.files.study_folder import DATABASE
 from newscoder.project import (
     analysis,
     answers,
     codebooks,
     earlier_results,
     exchange,
+    exclusions,
+    memos,
     reliability,
     removals,
+    report_links,
     rounds,
     settling,
     texts,
+    undoing,
+    uploads,
 )
+from newscoder.project.cells import Mark
 from newscoder.project.executor import Executor
 from newscoder.project.project import Project
+from newscoder.project.report_links import Report
+from newscoder.project.search import Filter
 
 CODEBOOK = """format = 1
 
@@ -82,6 +92,7 @@ def write_study(folder):
                 settling.decide(project, pilot, case.text, {"topic": anna(project, case.text)["topic"]})
         codebooks.add_example(project, "topic", "money", "The bank raised interest rates.")
         removals.remove(project, "texts", "The last one", [len(ITEMS)])
+        _change_study(project, pilot)
         with Executor(project).running():
             assert finish(project, analysis.train(project, "fast")).state == "done"
             assert finish(project, analysis.code(project)).state == "done"
@@ -91,14 +102,42 @@ def write_study(folder):
         analysis.merge(project, "csv")  # this one still waits
 
 
+def _change_study(project, pilot):
+    """Add what came with format 2. The variables of marks are deleted again, so that no model learns them."""
+    codebooks.adopt(project, parse_codebook(MARKED_CODEBOOK, "the marks"), "Added marks")
+    given = {(0, "speaker"): [Mark("", 0, 6)], (0, "blamed"): [Mark()], (0, "topic"): [Mark("money", 7, 13)]}
+    events = {(1, "size"): [Mark("200..999", 14, 20)], (1, "form"): [Mark("march")], (2, "size"): [Mark("5")]}
+    mark(project, pilot, 1, ANNA, given | events)
+    form = Variable("form", ("1", "2"), code_labels={"1": "march", "2": "strike"}, per="event")
+    codebooks.put(project, form, "", is_new=False)
+    for name in ("speaker", "blamed", "size", "form"):
+        codebooks.delete(project, name)
+    memos.add(project, "A bridge?", 1, "Bridge museum")
+    report_links.record(project, Report("d0-000", "1"), Report("d0-001"), True)
+    rule = exclusions.Rule(Filter("zebra"))
+    exclusions.exclude(project, rule.reason, [], rule)
+
+
+def _exported(project, scratch):
+    exchange.export(project, Path(scratch, "all.zip"))
+    with zipfile.ZipFile(Path(scratch, "all.zip")) as packed:
+        names = [name for name in packed.namelist() if name.endswith(".csv")]
+        return {name: pd.read_csv(packed.open(name), dtype=str).fillna("").to_dict("list") for name in names}
+
+
+def _after_undo(project, scratch):
+    """Give the marks of a copy in which the deleted variables are back, and what becomes of a new text."""
+    project.copy_to(Path(scratch, DATABASE))
+    with Project(scratch) as copy:
+        for removal in removals.standing(copy, "variable"):
+            undoing.undo(copy, removal["id"])
+        upload = uploads.add(copy, pd.DataFrame({"id": ["z"], "text": ["A zebra."]}), ["later.csv"])
+        return {"marks.csv": _exported(copy, scratch).get("marks.csv"), "excluded": upload["excluded"]}
+
+
 def read_study(folder):
     with Project(folder) as project, TemporaryDirectory() as scratch:
-        exchange.export(project, Path(scratch, "all.zip"))
-        with zipfile.ZipFile(Path(scratch, "all.zip")) as packed:
-            tables = {
-                name: pd.read_csv(packed.open(name), dtype=str).fillna("").to_dict("list")
-                for name in ("codes.csv", "validation.csv", "history.csv", "texts.csv")
-            }
+        tables = _exported(project, scratch) | {"after undo": _after_undo(project, scratch)}
         earlier_results.carry_over(project)
         known = reliability.of_model(project)
         return tables | {

@@ -101,11 +101,11 @@ def signatures(project: Project, texts: Collection[int]) -> dict[int, str]:
 
 def _cases(project: Project, texts: Collection[int]) -> list[Case]:
     """Only the items that have changed are compared again."""
-    with project.snapshot():
-        kept, present = _kept.setdefault(project, {}), signatures(project, texts)
-        changed = [text for text in present if text not in kept or kept[text][0] != present[text]]
-        kept |= {each.text: (present[each.text], each) for each in _compared(project, changed)}
-        return sorted((kept[text][1] for text in present), key=lambda each: (each.round, each.text))
+    kept, present = _kept.setdefault(project, {}), signatures(project, texts)
+    changed = [text for text in present if text not in kept or kept[text][0] != present[text]]
+    kept.update({each.text: (present[each.text], each) for each in _compared(project, changed)})
+    found = (kept[text][1] for text in present if text in kept)  # one may have been excluded meanwhile
+    return sorted(found, key=lambda each: (each.round, each.text))
 
 
 def _compared(project: Project, texts: Collection[int]) -> list[Case]:
