@@ -89,3 +89,13 @@ def test_texts_that_were_swapped_for_others_are_noticed(world):
     sheet = world.filled(newscoder.sample(world.coded[:1500], 200))
     with pytest.raises(NewscoderError, match="nothing shows which"):
         newscoder.estimate(pd.concat([world.coded[:1000], world.coded[1500:1990]]), sheet)
+
+
+def test_samples_that_were_drawn_apart_from_old_and_new_texts_cover_both(world, old):
+    first = world.filled(newscoder.sample(old, 100))
+    second = world.filled(newscoder.sample(world.coded, 60, where="date>=2020"))
+    before, after = (
+        years(newscoder.estimate(*given, by="year", variables="protest"))["estimate"]
+        for given in ((old, first), (world.coded, [second, first]))
+    )
+    assert after[before.index].tolist() == pytest.approx(before.tolist())

@@ -13,7 +13,9 @@ from newscoder.core.codebook import Codebook
 from newscoder.core.coded import CodedMeta
 from newscoder.core.document import RESERVED_COLUMNS, Document, id_key
 from newscoder.core.draw import RANDOM_PURPOSES, Purpose
+from newscoder.core.errors import some
 from newscoder.core.options import StudyOptions
+from newscoder.core.run import warn
 from newscoder.core.sheet import Sheet, find_column
 from newscoder.core.variable import Variable
 from newscoder.files.sources import Sources
@@ -108,7 +110,13 @@ class CodedSheets:
             shown = rows.reindex(columns=["id", "text", "title", "date", "source"]).fillna("")
             for row in shown[shown["text"] != ""].to_dict("records"):
                 documents.setdefault(id_key(row["id"]), Document(row.pop("id"), row.pop("text"), row))
-        return read_records(self.pool, variables, documents)
+        records = read_records(self.pool, variables, documents)
+        if len(outdated := records.annotations["variable"][records.annotations["outdated"]].unique()):
+            warn(
+                f"Left out the answers that were given before the meaning of {some(outdated)} changed. They "
+                "count again once the study's owner has kept them, or has had them redone."
+            )
+        return records
 
     def place(self, position: int) -> str:
         return self.pool.place(position)

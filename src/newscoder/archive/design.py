@@ -49,11 +49,13 @@ class Design:
 
     @cached_property
     def strata(self) -> np.ndarray:
-        """Number each item's delivery: 0, or higher if a sample was drawn for the texts added with it."""
-        strata = np.zeros(len(self.kept), dtype=np.int16)
-        for sample in self.samples:
-            if sample.draw and sample.draw.after:
-                strata[sample.scope] = len(sample.draw.after)
+        """Number the parts of the archive that have samples of their own, the earliest first."""
+        strata, covered = np.zeros(len(self.kept), dtype=np.int16), np.zeros(len(self.kept), dtype=bool)
+        drawn = [(sample.draw, sample.scope & self.kept) for sample in self.samples if sample.draw]
+        for _, scope in sorted(drawn, key=lambda pair: (len(pair[0].after), pair[0].last_date)):
+            if covered.any() and not covered[scope].any():
+                strata[scope] = strata.max() + 1
+            covered |= scope
         return strata
 
     def weighting(self, known: np.ndarray, answered: np.ndarray, gaps: np.ndarray, subject: str) -> Weighting:
@@ -144,7 +146,7 @@ class Design:
     def name(self) -> str:
         """A noun phrase, for the methods paragraph."""
         if self.strata.any():
-            return f"probability samples, one for each of {len(np.unique(self.strata))} deliveries of texts"
+            return f"probability samples, one for each of {self.strata.max() + 1} parts of the archive"
         if len(self.samples) > 1:
             return f"{len(self.samples)} pooled probability samples"
         is_weighted = all(sample.is_weighted for sample in self.samples)
@@ -162,7 +164,7 @@ class Design:
                 0, f"The checked items pool {number} samples, each by its weights and its effective size."
             )
         if self.strata.any():
-            sentences.append("Texts that were added later have a sample of their own.")
+            sentences.append(f"Each of {self.strata.max() + 1} parts of the archive has a sample of its own.")
         return " ".join(sentences) or ("The checked items count by their sample_weight." if number else "")
 
     def _check_passed_over(

@@ -1,6 +1,6 @@
 """An archive with all that is known of its items: the machine's codes, the people's, and their weights."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -149,9 +149,9 @@ class Population(JoinedArchive):
 
     def known(self, variables: Sequence[Variable]) -> np.ndarray:
         """Mark the items whose answers to all these variables count as they are."""
-        return self._known([self.answers(question) for question in self.questions(variables)])
+        return self._known(map(self.answers, self.questions(variables)))
 
-    def _known(self, answers: Sequence[Answers]) -> np.ndarray:
+    def _known(self, answers: Iterable[Answers]) -> np.ndarray:
         known, (skipped, hosts) = np.ones(len(self.kept), dtype=bool), self._skipped
         for each in answers:
             marks = each.known != NOT_CODED

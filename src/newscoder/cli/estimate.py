@@ -11,8 +11,8 @@ from typer import Argument, Option
 from newscoder.cli.command import Outcome
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.errors import count
+from newscoder.core.wording import p_value
 from newscoder.estimation.options import EstimateOptions, EstimateReading
-from newscoder.estimation.result import p_value
 
 if TYPE_CHECKING:
     from newscoder.estimation.result import Estimate, Findings, VariableFindings

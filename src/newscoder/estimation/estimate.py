@@ -164,6 +164,7 @@ def _weights(population: Population, name: str) -> np.ndarray:
 def _note_unused(population: Population) -> None:
     used = [*population.archive.frame, *population.archive.chances]
     used += [name for variable in population.variables for name in (variable.name, variable.choice_of)]
+    used += [variable.name for variable in population.marked_variables]
     if population.settings.variables or population.settings.exclude:
         return
     if unused := [column for column in population.coded_columns if not find_column(column, used)]:

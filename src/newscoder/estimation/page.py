@@ -17,8 +17,9 @@ from matplotlib.ticker import PercentFormatter
 
 from newscoder.archive.groups import Factor
 from newscoder.core.run import track
+from newscoder.core.wording import p_value
 from newscoder.estimation.item_table import CORRECTED_WARNING
-from newscoder.estimation.result import Estimate, Findings, VariableFindings, p_value
+from newscoder.estimation.result import Estimate, Findings, VariableFindings
 from newscoder.pages.charts import COLOURS, drawing
 from newscoder.pages.page import render
 
