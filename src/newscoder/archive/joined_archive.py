@@ -113,10 +113,13 @@ class JoinedArchive:
         return bool(len(self.given.table))
 
     def _is_coded(self, column: str) -> bool:
-        """A column that only the sheets have is a variable if the codebook says so."""
+        """A column that the archive lacks is a variable if the codebook says so, and the sample has it."""
         if find_column(column, self.archive.frame.columns):
             return self.is_variable(column)
-        return column_key(column) in self._marked or bool(declaration(self.archive, self.codebook, column))
+        is_declared = declaration(self.archive, self.codebook, column)
+        return column_key(column) in self._marked or bool(
+            is_declared and find_column(column, self.coded_columns)
+        )
 
     @cached_property
     def domain(self) -> list[Condition]:

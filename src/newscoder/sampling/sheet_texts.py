@@ -1,18 +1,60 @@
 """The texts of drawn items, with what a coder needs to see beside them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from newscoder.archive.archive import Archive
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, some
-from newscoder.core.run import filtering
-from newscoder.files.sources import Sources, documents_of
-from newscoder.sampling.text_source import TextSource, recorded_source
+from newscoder.core.options import ReadOptions
+from newscoder.core.run import filtering, remark
+from newscoder.core.settings import setting_names
+from newscoder.files.record import read_record, sha256
+from newscoder.files.sources import Source, Sources, documents_of, listed
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE
 
 _SHOWN = ("title", "date", "source", TEXT_BEFORE, TEXT_AFTER)
+_MOST_MERGES = 20
+
+
+@dataclass(frozen=True)
+class TextSource:
+    files: Sources
+    options: ReadOptions
+
+
+def _recorded_source(coded: Source) -> TextSource | None:
+    """Follow the records of `merge` and `code` back to the texts, if they are still there and the same."""
+    if isinstance(coded, pd.DataFrame):
+        return None
+    path = Path(coded).expanduser()
+    for _ in range(_MOST_MERGES):
+        record = read_record(path) or {}
+        home, arguments = path.parent / record.get("working_folder", ""), record.get("arguments", {})
+        if record.get("command") != "merge":
+            break
+        path = home / Path(str(arguments.get("coded"))).expanduser()
+    if record.get("command") != "code":
+        return None
+    names = [str(name) for name in listed(arguments.get("source"))]
+    if not names or not all(_is_unchanged(Path(name).expanduser(), home, record) for name in names):
+        return None
+    files = [home / Path(name).expanduser() for name in names]
+    remark(f"Took the texts from {some(files)}, as code did.")
+    flags = (name for name in setting_names(ReadOptions) if name in arguments and name != "metadata")
+    return TextSource(files, ReadOptions(**{name: arguments[name] for name in flags}))
+
+
+def _is_unchanged(name: Path, home: Path, record: Mapping[str, Any]) -> bool:
+    """A folder may have grown since. Its files' names are in the ids."""
+    hashes = {entry.get("path"): entry.get("sha256") for entry in record.get("inputs", ())}
+    path = home / name
+    return path.is_dir() or (path.is_file() and sha256(path) == hashes.get(name.as_posix()))
 
 
 class SheetTexts:
@@ -22,7 +64,7 @@ class SheetTexts:
         self.archive, self.seen = archive, dict[int, Document]()
         self.source = None if source is None else TextSource(source, archive.options)
         if source is None and not archive.has_texts:
-            self.source = recorded_source(archive.sources[0])
+            self.source = _recorded_source(archive.sources[0])
 
     def documents(self, rows: np.ndarray) -> list[Document]:
         if new := sorted(set(rows.tolist()) - self.seen.keys()):
@@ -84,13 +126,17 @@ def _whole_articles(
 ) -> list[Document]:
     assert units.article_ids is not None
     ids = archive.ids(rows)
-    own = np.flatnonzero(units.article_ids.isin(ids))
+    members = np.flatnonzero(units.article_ids.isin(ids))
     parts: dict[str, list[Document]] = {name: [] for name in ids}
-    for article, unit in zip(units.article_ids.iloc[own], _documents(units, own, source), strict=True):
+    for article, unit in zip(
+        units.article_ids.iloc[members], _documents(units, members, source), strict=True
+    ):
         parts[article].append(unit)
     return [
-        Document(name, "\n".join(unit.text for unit in own), {key: own[0].meta[key] for key in _SHOWN[:3]})
-        for name, own in parts.items()
+        Document(
+            name, "\n".join(unit.text for unit in found), {key: found[0].meta[key] for key in _SHOWN[:3]}
+        )
+        for name, found in parts.items()
     ]
 
 

@@ -53,7 +53,7 @@ def merged_alpha_interval(
         shares = random.gamma(posterior, size=(len(draws), size, size)) + 1e-300
         unread = random.multinomial(counts.unseen, shares / shares.sum(axis=-1, keepdims=True))
         left = counts.seen + unread.swapaxes(1, 2)
-        people_alpha, reviewer_alpha = (_drawn(*own, random, len(draws)) for own in (people, reviewers))
+        people_alpha, reviewer_alpha = (_drawn(*alpha, random, len(draws)) for alpha in (people, reviewers))
         alphas.append(merged_alpha(variable, left, counts.reviewed, people_alpha, reviewer_alpha))
     if np.isnan(found := np.concatenate(alphas)).mean() > 0.5:
         return None

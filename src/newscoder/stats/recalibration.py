@@ -36,15 +36,15 @@ def flattened(variable: Variable, logs: np.ndarray, given: np.ndarray, most: flo
 
 def recalibrated(logs: np.ndarray, rows: np.ndarray, human: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Fit a slope, and a bias for each code, to a random sample. A small one moves them little."""
-    own, weight = logs[rows].astype(float), weights / weights.mean()
+    sampled, weight = logs[rows].astype(float), weights / weights.mean()
     wanted = np.eye(logs.shape[1])[human] * weight[:, None]
     start = np.r_[1, np.zeros(logs.shape[1])]
     precision = np.r_[_SLOPE_SPREAD, np.full(logs.shape[1], _BIAS_SPREAD)] ** -2
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted = log_softmax(flat[0] * own + flat[1:], axis=1)
+        fitted = log_softmax(flat[0] * sampled + flat[1:], axis=1)
         errors, pull = np.exp(fitted) * weight[:, None] - wanted, precision * (flat - start)
-        gradient = np.r_[(errors * own).sum(), errors.sum(axis=0)] + pull
+        gradient = np.r_[(errors * sampled).sum(), errors.sum(axis=0)] + pull
         return float(pull @ (flat - start) / 2 - (wanted * fitted).sum()), gradient
 
     bounds = [(_FLATTEST, None), *[(None, None)] * logs.shape[1]]

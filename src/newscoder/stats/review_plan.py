@@ -157,7 +157,7 @@ def fewest_items(needs: Sequence[Need]) -> np.ndarray:
     best, weights = np.flatnonzero(shares.any(axis=0)), np.ones(len(needs), dtype=np.float32)
     for number in range(_ROUNDS if len(needs) > 1 else 1):
         order = np.argsort(-(weights @ shares), kind="stable")
-        ends = np.array([_enough(own[order]) for own in shares])
+        ends = np.array([_enough(parts[order]) for parts in shares])
         best = min(best, order[: ends.max()], key=len)
         weights *= (ends / ends.max()) ** (1 / np.sqrt(1 + number))
         weights /= weights.max()
