@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +20,6 @@ MAX_WHOLE_BYTES = 1_000_000_000
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
 """gzip and bz2 raise an `OSError` for data that is not theirs."""
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def is_gzipped(path: Path) -> bool:
@@ -91,9 +89,10 @@ def read_lines(path: Path, encoding: str, longest: int) -> Iterator[str]:
                         f"{path}, line {number}, is longer than the limit of {longest:,} characters. "
                         "Shorten or split it."
                     )
-                if not line.isascii() and _UNDECODED.search(line):
-                    raise undecodable(path, number, encoding)
+                line.encode()  # fails at such a mark, and is much quicker than a search
                 yield line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeEncodeError as error:
+            raise undecodable(path, number, encoding) from error
         except UnicodeError as error:
             raise undecodable(path, number + 1, encoding) from error
         except _DAMAGE as error:
