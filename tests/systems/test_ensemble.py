@@ -18,6 +18,7 @@ from newscoder.dataset.training_set import training_set
 from newscoder.features.encoder import STATIC, Encoder, load_encoder
 from newscoder.features.pairs import PairReader, load_pair_reader
 from newscoder.systems.best import Best
+from newscoder.systems.ensemble.embedding_view import EmbeddingView
 from newscoder.systems.ensemble.fitted import Head
 from newscoder.systems.ensemble.ridge import ridge
 from newscoder.systems.ensemble.stack import Stack, sure_lead
@@ -85,12 +86,38 @@ def test_a_close_call_is_encoded_even_if_the_encoder_never_changed_a_code_in_tra
     assert head.unsure(np.reshape([-4, -0.3, 0.3, 4], (-1, 1, 1))).tolist() == [False, True, True, False]
 
 
-def test_articles_are_read_with_the_table_of_tokens_and_short_texts_at_full_depth():
+def test_articles_are_read_at_half_depth_and_short_texts_at_full_depth():
     def depths(system, text):
         return [encoder.depths for encoder, _ in system.encoders([Text(text)], Context())]
 
     assert depths(Auto(), PROTEST[0]) == depths(Auto(skim=False), PROTEST[0] * 50) == [(1.0,)]
-    assert depths(Auto(), PROTEST[0] * 50) == [STATIC]
+    assert depths(Auto(), PROTEST[0] * 50) == [(0.5,)]
+    assert depths(Auto(static=True), PROTEST[0] * 50) == [STATIC]
+
+
+def test_the_layers_read_only_doubtful_articles_even_for_evidence(reloaded, monkeypatch):
+    def articles(number, seed):
+        data, filler = (
+            toy_training_set(number, seed=seed),
+            "The river runs past the old town to the sea. " * 20,
+        )
+        return replace(data, texts=[Text(filler + text.original) for text in data.texts])
+
+    fitted, new, read = reloaded(Auto(), Auto().fit(articles(100, 0), Context())), articles(50, 3), set()
+    vectors = EmbeddingView._vectors
+
+    def noting(view, texts, context):
+        if view.encoder.depths != STATIC:
+            read.update(texts)
+        return vectors(view, texts, context)
+
+    monkeypatch.setattr(EmbeddingView, "_vectors", noting)
+    found = fitted.predict(new.texts, Context(cache=None), evidence=True)["protest"]
+    assert len(read) < 20 and (found.codes == new.targets[:, 0]).all()
+    fitted.predict([vague := Text("Nothing was settled. " * 50)], Context(cache=None), evidence=False)
+    assert vague in read
+    for text, code, span in zip(new.texts, found.codes, found.evidence, strict=True):
+        assert not code or text.original[slice(*span)] in PROTEST
 
 
 def test_a_large_encoder_reads_the_deciding_sentences_of_articles_and_few_others(bert, reloaded):

@@ -39,7 +39,6 @@ class Best(Auto):
     """The model that reads the definitions, or `none`. Without it, English studies get the default."""
 
     pace = 5000
-    _article_speed = 2
 
     def check(self, variables: Sequence[Variable], context: Context) -> None:
         super().check(variables, context)
@@ -57,7 +56,10 @@ class Best(Auto):
     @property
     def choices(self) -> list[EncoderChoice]:
         large = LARGE_ENGLISH if self.language == "en" else LARGE_MULTILINGUAL
-        return [EncoderChoice(self.small_encoder), EncoderChoice(self.model or large, large=True)]
+        return [
+            EncoderChoice(self.small_encoder, in_articles=self.small_in_articles),
+            EncoderChoice(self.model or large, large=True),
+        ]
 
     def restore(self, variables: Sequence[Variable], state: State) -> Ensemble:
         fitted = super().restore(variables, state)

@@ -18,12 +18,12 @@ from newscoder.features.provenance import short_name
 from newscoder.stats.decision import untaught_codes, without_codes
 from newscoder.systems import make_system, system_class
 from newscoder.systems.base import CrossFitted, Fitted
-from newscoder.systems.ensemble.fitted import Ensemble
+from newscoder.systems.ensemble.fitted import TABLE, Ensemble
 from newscoder.systems.hinting import Hinting
 from newscoder.text.cleaning import check_cleaning
 from newscoder.text.words import keyword_pattern
 
-_STATIC_PACE = 1e6
+_STATIC_PACE, _TABLE_FIRST_PACE = 1e6, 1.5e5
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ class Part:
         """Roughly how many characters one core codes in a second."""
         if isinstance(self.fitted, Ensemble) and self.fitted.costly and self.fitted.is_static:
             return _STATIC_PACE
+        if isinstance(self.fitted, Ensemble) and TABLE in self.fitted.quick:
+            return _TABLE_FIRST_PACE
         return system_class(self.recipe.system).pace
 
     def describe(self) -> str:
@@ -61,6 +63,8 @@ class Part:
             return described
         if self.fitted.is_static:
             described = described.replace("sentence embeddings", "means of static token embeddings")
+        elif TABLE in self.fitted.quick:
+            described += ", in which the encoder's layers read only the most doubtful texts"
         if judges := [self.fitted.judges[v.name] for v in self.variables if v.name in self.fitted.judges]:
             described += (
                 f", joined for the most doubtful texts with an entailment model "

@@ -1,7 +1,7 @@
 """A fitted ensemble, with the cascade that spares the encoder what the n-grams are sure of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +20,10 @@ from newscoder.systems.ensemble.task import question_slices
 from newscoder.systems.ensemble.view import View
 from newscoder.systems.evidence import with_evidence
 
+TABLE = "table"
+"""The quick view that reads articles by an encoder's table of tokens."""
+_DOUBTFUL_ARTICLES = 0.15
+_LEAST_DOUBTFUL_CODES = 0.03
 _EVIDENCE_SAMPLE = 100
 _CASCADE_TOLERANCE = 0.003
 
@@ -142,7 +146,7 @@ class Ensemble:
     def _with_evidence(
         self, predictions: Mapping[str, Prediction], texts: Sequence[TextLike], context: Context
     ) -> dict[str, Prediction]:
-        views = [*self.quick.values(), *self.costly.values()]
+        views = evidence_views(self.quick, self.costly)
         merits = (sentence_scores(views, texts, context) * self.evidence_weights).sum(axis=-1)
         found = {}
         for variable, head, asked in zip(
@@ -153,6 +157,21 @@ class Ensemble:
                 predictions[variable.name], variable, texts, by_code, head.evidence_sentences
             )
         return found
+
+
+def with_shared_gate(
+    heads: Sequence[Head], variables: Sequence[Variable], quick_scores: np.ndarray
+) -> list[Head]:
+    """Give all variables one gate, which the most doubtful articles pass. Very many variables widen it."""
+    questions = zip(heads, question_slices(variables), strict=True)
+    leads = np.array([head.quick.decide(quick_scores[:, asked])[2] for head, asked in questions])
+    lead = max(np.quantile(leads.min(axis=0), _DOUBTFUL_ARTICLES), np.quantile(leads, _LEAST_DOUBTFUL_CODES))
+    return [replace(head, sure_lead=float(lead)) for head in heads]
+
+
+def evidence_views(quick: Mapping[str, View], costly: Mapping[str, View]) -> list[View]:
+    """The table of tokens finds evidence as well as the encoder's layers do, so it spares them."""
+    return [*quick.values()] if TABLE in quick else [*quick.values(), *costly.values()]
 
 
 def sentence_scores(views: Sequence[View], texts: Sequence[TextLike], context: Context) -> np.ndarray:

@@ -9,13 +9,27 @@ from newscoder.core.context import Context
 from newscoder.core.settings import adapter
 from newscoder.core.training_set import TextLike, TrainingLog, TrainingSet
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.features.encoder import STATIC, EncoderId, reload_encoder
+from newscoder.features.encoder import STATIC, EncoderId, load_encoder, reload_encoder
 from newscoder.features.hub import UnavailableError
 from newscoder.features.provenance import short_name
 from newscoder.systems.base import State, System
 from newscoder.systems.ensemble.embedding_view import EmbeddingView, sentence_vectors
-from newscoder.systems.ensemble.encoders import SMALL_ENGLISH, SMALL_MULTILINGUAL, EncoderChoice, are_articles
-from newscoder.systems.ensemble.fitted import Ensemble, Head, arrays_of, equal_voices
+from newscoder.systems.ensemble.encoders import (
+    MIDDLE_LAYER,
+    SMALL_ENGLISH,
+    SMALL_MULTILINGUAL,
+    EncoderChoice,
+    are_articles,
+)
+from newscoder.systems.ensemble.fitted import (
+    TABLE,
+    Ensemble,
+    Head,
+    arrays_of,
+    equal_voices,
+    evidence_views,
+    with_shared_gate,
+)
 from newscoder.systems.ensemble.justifying import usual_sentences, with_justifying
 from newscoder.systems.ensemble.keyword_view import KeywordView
 from newscoder.systems.ensemble.ngram_view import NgramView
@@ -42,32 +56,31 @@ class Fast(System):
         taught, size = with_justifying(data), len(data.texts)
         ngrams, quick_scores, task = NgramView.fit(taught, Task.of(taught, context))
         quick: dict[str, View] = {"ngrams": ngrams}
-        if any(variable.keywords for variable in data.variables):
+        facts: dict[str, object] = {"keywords": any(variable.keywords for variable in data.variables)}
+        if facts["keywords"]:
             quick["keywords"] = KeywordView(data.variables)
             quick_scores = np.dstack([quick_scores, quick["keywords"].scores(taught.texts, context)])
+        if table := self.quick_encoder(data.texts, context):
+            quick[TABLE], found = EmbeddingView.fit(table, taught.texts, task, context)
+            quick_scores, facts[TABLE] = np.dstack([quick_scores, found]), asdict(table)
         encoders = self.encoders(data.texts, context)
         fits = [EmbeddingView.fit(encoder, taught.texts, task, context, skim) for encoder, skim in encoders]
         costly = {f"encoder{number}": view for number, (view, _) in enumerate(fits)}
-        quick_scores, scores = (
-            quick_scores[:size],
-            np.dstack([quick_scores, *(found for _, found in fits)])[:size],
-        )
+        facts["encoders"] = [asdict(view.encoder) for view in costly.values()]
+        scores = np.dstack([quick_scores, *(found for _, found in fits)])[:size]
         # A table of tokens costs too little to be spared.
-        cascade = self.uses_cascade and any(encoder.depths != STATIC for encoder, _ in encoders)
-        heads, out_of_fold, articles = [], {}, are_articles(data.texts)
-        for variable, human, asked in zip(
-            data.variables, data.targets.T, question_slices(data.variables), strict=True
-        ):
-            rows = data.real & (human != NOT_CODED)
-            head = Head.fit(
-                variable, scores[rows, asked], quick_scores.shape[2], human[rows], cascade, articles
+        cascade = self.uses_cascade and not table and any(encoder.depths != STATIC for encoder, _ in encoders)
+        heads = _heads(data, scores, quick_scores.shape[2], cascade)
+        if table:
+            heads = with_shared_gate(heads, data.variables, quick_scores[:size])
+        out_of_fold = {}
+        for variable, head, asked in zip(data.variables, heads, question_slices(data.variables), strict=True):
+            unsure = head.unsure(quick_scores[:size, asked])
+            out_of_fold[variable.name] = head.decide(
+                quick_scores[:size, asked], unsure, scores[unsure, asked]
             )
-            heads.append(replace(head, evidence_sentences=usual_sentences(data.texts, variable.name)))
-            unsure = head.unsure(quick_scores[:, asked])
-            out_of_fold[variable.name] = head.decide(quick_scores[:, asked], unsure, scores[unsure, asked])
-        facts = {"keywords": "keywords" in quick, "encoders": [asdict(view.encoder) for view, _ in fits]}
-        voices = equal_voices([*quick.values(), *costly.values()], data.texts, context)
-        read = [_reading(view) for view, _ in fits]
+        voices = equal_voices(evidence_views(quick, costly), data.texts, context)
+        read = [_reading(view, bool(table)) for view in costly.values()]
         logs = {variable.name: TrainingLog(notes=read) for variable in data.variables if read}
         fitted = Ensemble(data.variables, quick, costly, heads, voices, facts, logs, out_of_fold)
         return self._completed(fitted, data, scores, context)
@@ -76,6 +89,9 @@ class Fast(System):
         quick: dict[str, View] = {"ngrams": NgramView.restore(arrays_of(state, "ngrams"))}
         if state.facts["keywords"]:
             quick["keywords"] = KeywordView(variables)
+        if TABLE in state.facts:
+            table = adapter(EncoderId).validate_python(state.facts[TABLE])
+            quick[TABLE] = EmbeddingView.restore(table, arrays_of(state, TABLE))
         costly = {}
         for number, facts in enumerate(state.facts["encoders"]):
             encoder = adapter(EncoderId).validate_python(facts)
@@ -87,6 +103,10 @@ class Fast(System):
     def encoders(self, texts: Sequence[TextLike], context: Context) -> list[tuple[EncoderId, bool]]:
         """Give each encoder for such texts, and whether it reads only a shortlist of their sentences."""
         return []
+
+    def quick_encoder(self, texts: Sequence[TextLike], context: Context) -> EncoderId | None:
+        """Give the table of tokens that reads every text before the cascade, if there is one."""
+        return None
 
     @property
     def uses_cascade(self) -> bool:
@@ -108,13 +128,14 @@ class Auto(Fast):
     cascade: bool = True
     """Encode only the texts that the n-grams are unsure of."""
     skim: bool = True
-    """In articles, `auto` reads only the encoder's table of tokens, and `best` its lower half."""
+    """Read articles with the lower half of each encoder, and a part of their sentences with a large one."""
+    static: bool = False
+    """Read articles with the small encoder's table of tokens alone, and run no layer of it."""
     quantize: bool = True
     """On a CPU, compute in 8 bits."""
 
     pace = 3e4
     uses_device = True
-    _article_speed = 100
 
     def check(self, variables: Sequence[Variable], context: Context) -> None:
         try:
@@ -128,9 +149,7 @@ class Auto(Fast):
                 sentence_vectors(encoder, texts, context)
 
     def seconds_to_prepare(self, texts: Sequence[TextLike], context: Context) -> float:
-        return (
-            characters(texts) / self.pace / (self._article_speed if self.skim and are_articles(texts) else 1)
-        )
+        return characters(texts) / self.pace / (2 if are_articles(texts) else 1)
 
     def describe(self) -> str:
         names = " and ".join(short_name(choice.name) for choice in self.choices)
@@ -141,19 +160,42 @@ class Auto(Fast):
         return SMALL_ENGLISH if self.language == "en" else SMALL_MULTILINGUAL
 
     @property
+    def small_in_articles(self) -> tuple[float, ...]:
+        return STATIC if self.static else MIDDLE_LAYER
+
+    @property
     def choices(self) -> list[EncoderChoice]:
-        return [EncoderChoice(self.model or self.small_encoder, in_articles=STATIC)]
+        return [EncoderChoice(self.model or self.small_encoder, in_articles=self.small_in_articles)]
 
     def encoders(self, texts: Sequence[TextLike], context: Context) -> list[tuple[EncoderId, bool]]:
         skim = self.skim and are_articles(texts)
         return [(c.load(context, skim, self.quantize).id, skim and c.large) for c in self.choices]
+
+    def quick_encoder(self, texts: Sequence[TextLike], context: Context) -> EncoderId | None:
+        (small, _), *_ = self.encoders(texts, context)
+        return (
+            load_encoder(self.choices[0].name, context, STATIC).id
+            if self.cascade and small.depths == MIDDLE_LAYER
+            else None
+        )
 
     @property
     def uses_cascade(self) -> bool:
         return self.cascade
 
 
-def _reading(view: EmbeddingView) -> str:
+def _heads(data: TrainingSet, scores: np.ndarray, quick_members: int, cascade: bool) -> list[Head]:
+    heads, articles = [], are_articles(data.texts)
+    for variable, human, asked in zip(
+        data.variables, data.targets.T, question_slices(data.variables), strict=True
+    ):
+        rows = data.real & (human != NOT_CODED)
+        head = Head.fit(variable, scores[rows, asked], quick_members, human[rows], cascade, articles)
+        heads.append(replace(head, evidence_sentences=usual_sentences(data.texts, variable.name)))
+    return heads
+
+
+def _reading(view: EmbeddingView, after_table: bool) -> str:
     """Say for the report how an encoder was used."""
     if view.encoder.depths == STATIC:
         return (
@@ -161,8 +203,10 @@ def _reading(view: EmbeddingView) -> str:
         )
     depths = ", ".join(f"{depth:.0%}" for depth in view.encoder.depths)
     sentences = "a shortlist of each text's sentences" if view.shortlist else "every sentence"
+    if after_table:
+        sentences = "every text by its table of tokens, and the most doubtful also"
     bits = ", in 8 bits" if view.encoder.quantized else ""
-    return f"{short_name(view.encoder.name)} read {sentences}, at {depths} of its depth{bits}."
+    return f"{short_name(view.encoder.name)} read {sentences} at {depths} of its depth{bits}."
 
 
 def characters(texts: Sequence[TextLike]) -> int:
