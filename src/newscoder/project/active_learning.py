@@ -10,6 +10,7 @@ from newscoder.core.context import Context
 from newscoder.core.recipe import Recipe
 from newscoder.project import analysis, rounds, texts
 from newscoder.project.child import Child
+from newscoder.project.messages import for_screen
 from newscoder.project.project import Project
 from newscoder.study.store.database import now
 
@@ -56,7 +57,7 @@ class Picker:
         system = "fast" if analysis.system(self.project) == "fast" else "auto"
         call = "active_learning.pick", {"pool": _pool(self.project, number), "system": system}
         end = self._child.call([call], lambda event: None, stop)
-        self.waits_for, self._last_used = end.get("cause", ""), monotonic()
+        self.waits_for, self._last_used = for_screen(end.get("cause", "")), monotonic()
         if end.get("result"):
             rounds.replace_waiting(self.project, number, end["result"])
             self.time = now()

@@ -10,10 +10,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from newscoder.core.errors import NewscoderError
-from newscoder.core.wording import without_flags
 from newscoder.project import active_learning, analysis, earlier_results, jobs, kinds, results, updating
 from newscoder.project.child import Child, Event
 from newscoder.project.language_model import TRIAL
+from newscoder.project.messages import for_screen
 from newscoder.project.project import Project
 
 _POLL_SECONDS = 2
@@ -121,7 +121,7 @@ class Executor:
                 end = child.call(_with_address(calls, server), self._show, is_stopped)
         except (NewscoderError, OSError) as error:
             end = {"state": "failed", "cause": getattr(error, "cause", f"It cannot start: {error}.")}
-        cause = _for_screen(end.get("cause", ""), server)
+        cause = _worded(end.get("cause", ""), server)
         if server and "--send-texts" in end.get("hint", ""):
             cause += " To allow that, connect it again under Model, Language model."
         if asks and not server and "--endpoint" in end.get("hint", ""):
@@ -132,7 +132,7 @@ class Executor:
             # What changed while it ran may or may not be in the result.
             after = kinds.basis(project, job)
             basis = {name: mark if mark == after[name] else "changing" for name, mark in before.items()}
-            warnings = [_for_screen(warning, server) for warning in end["warnings"]]
+            warnings = [_worded(warning, server) for warning in end["warnings"]]
             with project.transaction():
                 jobs.set_basis(project, job, basis | {results.MADE: results.identity(project, job.output)})
                 jobs.end(project, job, "done", warnings=warnings)
@@ -141,7 +141,7 @@ class Executor:
 
     def _show(self, event: Event) -> None:
         if "note" in event:
-            self.progress = replace(self.progress, note=_for_screen(event["note"], self.connection))
+            self.progress = replace(self.progress, note=_worded(event["note"], self.connection))
         elif "label" in event:
             self.progress = Progress(event["label"], event["share"])
 
@@ -152,9 +152,9 @@ def _with_address(calls: Sequence[jobs.Call], server: Connection | None) -> list
     return [(name, {**arguments, **address}) for name, arguments in calls]
 
 
-def _for_screen(message: str, server: Connection | None) -> str:
+def _worded(message: str, server: Connection | None) -> str:
     """Leave out what only a terminal can follow, and the address of a language model's server."""
     if server:
         for address in (server.endpoint, urlsplit(server.endpoint).netloc):
             message = re.sub(re.escape(address), "the address that you gave", message, flags=re.IGNORECASE)
-    return without_flags(message)
+    return for_screen(message)

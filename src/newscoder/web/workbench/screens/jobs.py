@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from newscoder.core.recommendations import recommended_steps
-from newscoder.core.wording import without_flags
 from newscoder.project import jobs
 from newscoder.project.executor import Executor
+from newscoder.project.messages import for_screen
 from newscoder.web.workbench.frame import TEMPLATES, Id, Study, fragment, go
 
 
@@ -33,7 +33,7 @@ async def _executor(request: Request) -> Any:
 
 TEMPLATES.globals["last_done"] = jobs.last_done
 TEMPLATES.globals["recommended_steps"] = recommended_steps
-TEMPLATES.filters["without_flags"] = without_flags
+TEMPLATES.filters["for_screen"] = for_screen
 
 router = APIRouter(prefix="/jobs", lifespan=_lifespan)
 Background = Annotated[Executor, Depends(_executor)]
