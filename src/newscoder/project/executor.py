@@ -119,8 +119,10 @@ class Executor:
             jobs.begin(project, job, calls, before)
             with Child(project.folder, server.key if server else "") as child:
                 end = child.call(_with_address(calls, server), self._show, is_stopped)
-        except (NewscoderError, OSError) as error:
-            end = {"state": "failed", "cause": getattr(error, "cause", f"It cannot start: {error}.")}
+        except NewscoderError as error:
+            end = {"state": "failed", "cause": error.cause}
+        except Exception as error:  # or it would be tried for ever, and hold up all later jobs
+            end = {"state": "failed", "cause": f"It cannot start: {error}."}
         cause = _worded(end.get("cause", ""), server)
         if server and "--send-texts" in end.get("hint", ""):
             cause += " To allow that, connect it again under Model, Language model."

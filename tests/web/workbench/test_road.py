@@ -2,6 +2,7 @@
 
 import shlex
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -131,6 +132,7 @@ def test_the_whole_road(page, cli, tmp_path, monkeypatch):
         assert "appendix.docx" in packed.namelist()
         assert not any(b"Dockers at Port Ansel" in packed.read(name) for name in packed.namelist())
 
-    codebooks.add_example(page.project, "topic", "work", "A strike at the mill.")
+    topic = codebooks.find(codebooks.latest(page.project), "topic")
+    codebooks.put(page.project, replace(topic, definition="What it is mostly about."), "", is_new=False)
     page.goto("/findings")
     expect(page.get_by_text("out of date")).to_have_count(2)
