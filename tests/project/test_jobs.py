@@ -24,6 +24,7 @@ from newscoder.project.child import Child
 from newscoder.project.demo import make_demo_study
 from newscoder.project.executor import Connection, Executor
 from newscoder.project.freshness import MODEL
+from newscoder.project.messages import for_screen
 from newscoder.project.next_step import next_step
 from newscoder.project.project import Project
 
@@ -155,7 +156,22 @@ def test_the_model_picks_the_next_items_and_their_scores_are_not_the_archives(st
         code(study, number, ANNA)
         assert finish(study, analysis.train(study, "fast")).state == "done"
     known = reliability.of_model(study)
-    assert known.training.variables["topic"].scores.alpha and known.of_archive("topic") is None
+    assert known.picked and known.of_archive("topic").n == 90 - known.picked
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("It learns from a sample --for validation.", "It learns from a validation round."),
+        (
+            "coded.parquet has too few codes. Fill in the sheet, and save it.",
+            "The archive has too few codes.",
+        ),
+        ("No model coded it. Name one with -v.", "No model coded it."),
+    ],
+)
+def test_messages_speak_of_no_sheets_or_flags(message, shown):
+    assert for_screen(message) == shown
 
 
 def test_picks_never_take_an_item_of_another_round(study):

@@ -5,7 +5,6 @@ import re
 from newscoder.core.wording import without_flags
 
 _WORDS = {
-    r"\brows? came from a sample --for (\w+)": r"items came from a \1 round",
     r"\ba (fresh )?sample --for (\w+)": r"a \1\2 round",
     r"\brun evaluate on\b": "test the model on",
     r"\btheir verdict from estimate\b": "their verdict under Findings",

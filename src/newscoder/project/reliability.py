@@ -48,8 +48,10 @@ class Reliability:
             return None
         if self.validation and name in self.validation.variables:
             return self.validation.variables[name].scores
-        entry = self.training.variables.get(name)
-        return entry.scores if entry and (not self.picked or entry.scores.alpha is None) else None
+        entry, facts = self.training.variables.get(name), self.training.training
+        if entry and facts and self.picked and not 0 < entry.scores.n <= facts.documents - self.picked:
+            return None  # all its items were picked, or an earlier release scored those too
+        return entry.scores if entry else None
 
 
 def of_model(project: Project) -> Reliability | None:

@@ -230,14 +230,6 @@ def test_a_review_calls_for_no_new_model_and_is_not_advised_again(owner):
     assert "Review the most doubtful" not in owner.see("/state") + owner.see("/model")
 
 
-def test_warnings_speak_of_rounds_and_not_of_flags(owner):
-    owner.round("training", 20)
-    owner.post("/model/train")
-    cautions = " ".join(re.findall(r'"notice caution">(.*?)</p>', owner.see("/model")))
-    assert "20 items came from a training round" in cautions
-    assert not re.search("--|sheet|evaluate", cautions)
-
-
 def test_an_appendix_takes_what_was_still_being_computed_when_it_was_ordered(owner):
     number = analysis.estimate(owner.project, "By year", [], ["year"])
     owner.post("/paper/appendix")

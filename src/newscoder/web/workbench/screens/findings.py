@@ -9,7 +9,8 @@ from fastapi import APIRouter, Request, Response
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.settings import adapter
 from newscoder.core.variable import Variable
-from newscoder.estimation.result import MEAN, p_value
+from newscoder.core.wording import p_value
+from newscoder.estimation.result import MEAN
 from newscoder.project import analysis, coded_archive, jobs, kinds, results
 from newscoder.project.project import Project
 from newscoder.project.series import quoted
