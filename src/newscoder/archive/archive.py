@@ -59,15 +59,15 @@ class Archive:
 
     @cached_property
     def hashes(self) -> np.ndarray:
-        return id_hashes(self._keys)
+        return id_hashes(self._keys.to_numpy())
 
     @cached_property
-    def days(self) -> np.ndarray:
+    def days(self) -> pd.Series:
         """Each item's ISO date, or ""."""
         if "date" not in self.frame:
-            return np.full(len(self.frame), "", dtype=object)
-        dates = self.frame["date"].str[:10]
-        return dates.where(dates.str.fullmatch(r"\d{4}(-\d\d){0,2}"), "").to_numpy(dtype=object)
+            return pd.Series("", self.frame.index, _TEXT)
+        dates = self.frame["date"].astype(_TEXT).str[:10]
+        return dates.where(dates.str.fullmatch(r"\d{4}(-\d\d){0,2}"), "")
 
     def find(self, ids: Iterable[str]) -> np.ndarray:
         """Give each id's row, or -1."""

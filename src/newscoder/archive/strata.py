@@ -52,7 +52,7 @@ def checksum(archive: Archive, items: np.ndarray) -> int:
 
 
 def last_date(archive: Archive, items: np.ndarray) -> str:
-    return max(archive.days[items], default="")
+    return str(archive.days[items].max())
 
 
 def _among(
@@ -74,7 +74,7 @@ def _among(
         for block in filter(is_stratum, _blocks(items, archive, draw.scope)):
             return block
     if draw.last_date:
-        items = items & (archive.days <= draw.last_date)
+        items = items & (archive.days <= draw.last_date).to_numpy(dtype=bool)
     # What is left may be a part of the stratum, if it is no larger than the sample's own part suggests.
     share = kept[found].sum() / len(sheet.rows)
     most = min(share + 5 * np.sqrt(share * (1 - share) / len(sheet.rows)), 1) * draw.scope
@@ -95,7 +95,7 @@ def _among(
 def _blocks(items: np.ndarray, archive: Archive, size: int) -> Iterator[np.ndarray]:
     """New texts are mostly put after the others or before them, or else have later dates."""
     rows = np.flatnonzero(items)
-    for block in (rows, rows[::-1], rows[np.argsort(archive.days[rows], kind="stable")]):
+    for block in (rows, rows[::-1], rows[archive.days.iloc[rows].array.argsort(kind="stable")]):
         marks = np.zeros(len(items), dtype=bool)
         marks[block[:size]] = True
         yield marks
