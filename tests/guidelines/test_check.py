@@ -84,7 +84,8 @@ class TestWithPatternsAlone:
         ]
 
     def test_markup_and_escape_codes_stay_text_in_the_terminal(self, cli):
-        shown = cli("check", "-", stdin="He killed himself because [bold]she\x1b[2J left[/bold].").stdout
+        text = "He killed himself because [bold]she\x1b[2J left[/bold]." + " The town is quiet." * 10
+        shown = cli("check", "-", stdin=text).stdout
         assert "[bold]she\\x1b[2J left[/bold]" in shown
 
     def test_table_has_a_row_per_article_and_blanks_where_a_rule_was_not_applied(self, cli, tmp_path):
@@ -127,7 +128,7 @@ def test_model_adds_its_variables_and_the_draft_reaches_no_cache(cli, tmp_path, 
     newscoder.train(newscoder.load_study(toy_frame(60), variables=["protest"])).save(tmp_path / "model")
     before = files_in(tmp_path / "cache")
     text = "The village library reopened. Protesters marched with banners."
-    shown = cli("check", "-", "--model", tmp_path / "model", "--json", stdin=text).stdout
+    shown = cli("check", "-", "--model", tmp_path / "model", "--about", "other", "--json", stdin=text).stdout
     (variable,) = json.loads(shown)["variables"]
     assert (variable["variable"], variable["code"], variable["verdict"]) == ("protest", "1", "reliable")
     assert (

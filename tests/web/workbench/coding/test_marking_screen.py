@@ -147,7 +147,7 @@ def test_marks_by_touch_can_be_removed_and_brought_back(tmp_path, open_page):
             long_press(page, words)
             page.evaluate("getSelection().removeAllRanges()")  # as a tap elsewhere does
             page.get_by_role("button", name="Mark", exact=True).tap()
-        page.get_by_role("button", name="Remove Police").tap()
+        page.get_by_role("button", name="Remove Police").click()  # a quick tap there would be a double one
         assert saved(page, project) == {(0, "speaker"): [("", "𝒜nn Lee")]}
         page.get_by_role("button", name="Undo").tap()
         assert saved(page, project) == {(0, "speaker"): [("", "𝒜nn Lee"), ("", "Police")]}

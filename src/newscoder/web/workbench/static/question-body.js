@@ -25,6 +25,7 @@ export class QuestionBody {
   #isLocked = false;
   #listed = "";
   #answer = null;
+  #lastClicked = null;
 
   constructor(item, step, labelledBy, handlers) {
     const { question } = step;
@@ -129,11 +130,18 @@ export class QuestionBody {
     this.count.textContent = found.length > MOST_SHOWN ? `These are ${MOST_SHOWN} of ${counted(found.length, "answer")}. Look up the others.`
       : !words.length ? "" : found.length ? `Enter chooses “${found[0].label}”.` : "No answer has these words.";
     this.#buttons = new Map(found.slice(0, MOST_SHOWN).map((option) => [option,
-      el("button", { type: "button", class: "option", dir: "auto", onclick: once(() => this.handlers.onChoose(option)) },
+      el("button", { type: "button", class: "option", dir: "auto", onclick: (event) => this.#click(option, event) },
         el("kbd", { dir: "ltr" }, option.key),
         el("span", {}, el("strong", {}, option.label), option.definition && el("small", {}, option.definition)))]));
     for (const [option, button] of this.#buttons) this.#press(option, button);
     this.options.replaceChildren(...this.#buttons.values());
+  }
+
+  /** A phone counts two quick taps on neighbouring answers as a double one, but both are meant. */
+  #click(option, { detail }) {
+    const isAnotherTick = this.question.multiple && this.#lastClicked && this.#lastClicked !== option;
+    this.#lastClicked = option;
+    if (detail < 2 || isAnotherTick) this.handlers.onChoose(option);
   }
 
   #press(option, button) {
