@@ -369,6 +369,14 @@ def growth():
                 )
                 if row.group == "old":
                     moves.append(abs(row.estimate - before.loc[(row.variable, "1"), "estimate"]))
+            for name in ("ANY_ACTION", "ARREST"):
+                slope = newscoder.regress(whole, sheets, f"{name} ~ part").to_frame().iloc[-1]
+                has = truth[name].to_numpy() == "1"
+                true = has[:-new].mean() - has[-new:].mean()
+                covered = slope["ci_low"] <= true <= slope["ci_high"]
+                found["regress", name].append(
+                    (covered, slope["ci_high"] - slope["ci_low"], slope["estimate"] - true)
+                )
         for (part, _), rows in found.items():
             results[new, part, 200].append(np.mean(rows, axis=0))
     report(results, "new items", "figure")
