@@ -5,6 +5,7 @@ This uses only the public commands and functions, so it runs against any release
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,7 @@ from typer.testing import CliRunner
 import newscoder
 from newscoder.cli import app
 
+DOCS = Path(__file__).parents[2] / "docs"
 COMMANDS = """
 read study.csv --duplicates mark --out texts.csv
 audit study.csv --out audit
@@ -27,14 +29,15 @@ code model archive.csv --evidence --probabilities --with-text --workers 1 --out 
 code model archive.csv --unit sentence --workers 1 --out sentences.csv
 sample coded.csv -n 60 --for validation --out check.csv
 sample coded.csv -n 5 --for training --out more.csv
-estimate coded.csv --codes truth.csv --by year --out findings
+estimate coded.csv --codes truth.csv --random --by year --out findings
 estimate coded.csv --out raw
 read archive.csv --where date>=2021 --search NOT(bank) --unit sentence --out units.csv
 sample archive.csv --for pilot --codebook codebook.toml -n 20 --coder anna --coder ben --overlap 5 --out pilot
 sample coded.csv --for review -n 10 --out review.csv
 merge coded.csv --codes truth.csv --out final.csv
-regress coded.csv --codes truth.csv --formula protest~year --family logit --out regression
+regress coded.csv --codes truth.csv --random --formula protest~year --family logit --out regression
 train study.csv --system fast --hints anna.csv --out hinted
+events archive.csv --by year --out events
 appendix model coded.csv findings regression --out appendix
 check draft.txt --guidelines pack.toml --model model --out checked.csv
 """
@@ -69,6 +72,21 @@ def outputs():
                 yield from (f"{file.as_posix()} has {column}" for column in pd.read_csv(file, nrows=0))
             elif file.suffix == ".json" and file.name not in ("manifest.json", "record.json"):
                 yield from (f"{file.as_posix()} has {key}" for key in _keys(json.loads(file.read_bytes())))
+
+
+def documented(lines):
+    """Keep the defaults, and the files, columns and keys that the manual shows. Others may change."""
+    pages = [page.read_text("utf-8") for page in DOCS.glob("*.md")]
+    shown = {
+        word for code in re.findall(r"`([^`]+)`", " ".join(pages)) for word in re.findall(r"[\w.-]+", code)
+    }
+    shown |= {part for word in shown for part in word.split(".")}
+
+    def is_shown(name):
+        parts = re.sub(r"\b(protest|topic)_", "VAR_", name).replace("[]", "").strip(".").split(".")
+        return Path(name).name in shown or all(part in {*shown, "protest", "topic"} for part in parts)
+
+    return [line for line in lines if " defaults to " in line or is_shown(line.rpartition(" ")[2])]
 
 
 def _write_inputs():

@@ -45,7 +45,7 @@ def promise(file, lines):
 if __name__ == "__main__":
     promise(HERE / "api.json", surface())
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        promise(HERE / "behaviour.json", [*behaviour.defaults(), *behaviour.outputs()])
+        promise(HERE / "behaviour.json", behaviour.documented([*behaviour.defaults(), *behaviour.outputs()]))
 
     stored.store(HERE / "fixtures" / f"study-{STUDY_FORMAT}", stored.write_study, stored.read_study)
     stored.store(HERE / "fixtures" / "sheets-1", stored.write_sheets, stored.read_sheets)

@@ -21,12 +21,12 @@ from newscoder.guidelines.check import Adherence
 from newscoder.guidelines.checker import Checker
 from newscoder.guidelines.pack import read_pack
 from newscoder.intercoder.agreement import CoderAgreement
+from newscoder.linking.result import Events
 from newscoder.merging.result import Merged
 from newscoder.regression.result import Regression
 from newscoder.systems import SYSTEMS, system_class
 from newscoder.training.report import Report
 from newscoder.web.drafts.app import make_app
-from newscoder.web.workbench.app import screen_modules
 
 TABLES = ["to_dict", "to_frame"]
 RESULTS = {
@@ -40,7 +40,8 @@ RESULTS = {
     "compare": (Comparison, ["model", *TABLES]),
     "estimate": (Findings, ["differences", "items", "trends", *TABLES]),
     "merge": (Merged, TABLES),
-    "regress": (Regression, TABLES),
+    "regress": (Regression, ["effects", *TABLES]),
+    "events": (Events, ["reports", *TABLES]),
     "appendix": (Appendix, ["to_dict"]),
     "check": (Adherence, TABLES),
 }
@@ -93,5 +94,3 @@ def _settings():
 def _routes():
     for route in make_app(Checker(read_pack("suicide-reporting")), None, None).routes:
         yield from (f"route {method} {route.path}" for method in getattr(route, "methods", ()))
-    for route in (route for screen in screen_modules() for route in screen.router.routes):
-        yield from (f"workbench {method} {route.path}" for method in route.methods)

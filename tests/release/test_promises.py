@@ -28,7 +28,7 @@ def among_the_fixtures(monkeypatch):
     monkeypatch.chdir(HERE / "fixtures")
 
 
-def test_no_public_name_argument_flag_or_route_disappears_or_appears_unlisted():
+def test_no_public_name_argument_or_flag_disappears_or_appears_unlisted():
     assert surface() == json.loads((HERE / "api.json").read_bytes())
 
 

@@ -46,8 +46,8 @@ def as_command(function: Callable[..., Outcome]) -> Callable[..., None]:
         try:
             with reporting() as warnings, redirect_stdout(sys.stderr if as_json else sys.stdout):
                 built = {name: group.build(arguments) for name, group in options.items()}
-                own = {p.name: arguments[p.name] for p in parameters if p.name not in options}
-                outcome = function(**own, **built)
+                plain = {p.name: arguments[p.name] for p in parameters if p.name not in options}
+                outcome = function(**plain, **built)
         except NewscoderError as error:
             make_console(stderr=True).print(f"Error: {error}", style="red", soft_wrap=True)
             raise typer.Exit(2) from None

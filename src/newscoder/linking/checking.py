@@ -68,7 +68,7 @@ def draw_sheet(
         raise NewscoderError(
             f"There is no text for {some(lacking)}.", "Give the archive's texts with --source."
         )
-    sheet = pd.DataFrame({"id": archive.ids(rows), "date": archive.days[rows]})
+    sheet = pd.DataFrame({"id": archive.ids(rows), "date": archive.days.iloc[rows].tolist()})
     sheet["text"] = [_whole(*found[row]) for row in rows]
     sheet[[EVENTS, AREAS]] = ""
     wording, _ = learn_wording([*sheet["text"], *background])
@@ -95,7 +95,7 @@ def _likeliest_earlier(
         likeness *= order[others] < order[rows][:, None]
         for found, scores in zip(best, likeness, strict=True):
             for place in (place for place in np.argsort(-scores)[:_EARLIER] if scores[place] > 0):
-                (name,), day = archive.ids(others[[place]]), archive.days[others[place]]
+                (name,), day = archive.ids(others[[place]]), archive.days.iloc[others[place]]
                 found.append((scores[place], f"{name} {day}: {batch[place][1][:_SHOWN]}"))
             found[:] = sorted(found, reverse=True)[:_EARLIER]
     return [[text for _, text in found] for found in best]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextvars import Context
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -25,7 +24,7 @@ from newscoder.dataset.conditions import WORDS, parse_condition
 from newscoder.files.codebook import read_codebook
 from newscoder.files.coding_sheet import write_coding_sheet
 from newscoder.files.output import check_output, replacing, replacing_folder, write_sidecar
-from newscoder.files.sources import Source, documents_of, listed
+from newscoder.files.sources import Source, Sources, documents_of, listed
 from newscoder.files.tables import read_sheet
 from newscoder.linking import checking
 from newscoder.linking.clustering import Constraints, Linked, link
@@ -36,7 +35,7 @@ from newscoder.linking.people import PeoplesLinks, learned_weights, read_links, 
 from newscoder.linking.reports import Reports, gather_reports, read_marks
 from newscoder.linking.result import MARKER, Events
 from newscoder.linking.similarity import WEIGHTS, candidates
-from newscoder.sampling.text_source import TextSource, recorded_source
+from newscoder.sampling.sheet_texts import SheetTexts, TextSource
 
 _MOST_DOUBTFUL = 2000
 
@@ -74,7 +73,7 @@ def events(
             recorded_marks(archive, merged=True) if options.marks is None else options.marks, archive
         )
         texts = partial(
-            _texts, archive, _text_source(archive, options, reading, needed=marks.empty or bool(sample))
+            _texts, archive, _text_source(archive, options.source, needed=marks.empty or bool(sample))
         )
         declared = [*(archive.meta.marked_variables if archive.meta else ())]
         declared += read_codebook(options.codebook).variables if options.codebook else []
@@ -136,14 +135,9 @@ def _is_coded(condition: str, archive: Archive) -> bool:
     return not archive.meta or archive.has_chances(column)
 
 
-def _text_source(
-    archive: Archive, options: EventsOptions, reading: ReadOptions, needed: bool
-) -> TextSource | None:
-    if options.source is not None:
-        return TextSource(options.source, replace(reading, metadata=None))
-    if archive.has_texts:
-        return None
-    if not (source := recorded_source(archive.sources[0])) and needed:
+def _text_source(archive: Archive, given: Sources | None, needed: bool) -> TextSource | None:
+    source = SheetTexts(archive, given).source
+    if needed and not (source or archive.has_texts):
         raise NewscoderError(
             f"{archive.name} has no texts, which tell events apart.", "Give them with --source."
         )

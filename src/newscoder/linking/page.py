@@ -105,8 +105,16 @@ def _map(figure: Figure, points: np.ndarray) -> None:
     towns = gazetteer().coordinates[:, ::-1]
     towns, axes = towns[((towns > low) & (towns < high)).all(axis=1)], figure.subplots()
     dot = np.clip(8000 / max(len(towns), 1), 0.3, 4)
-    axes.scatter(*towns.T, s=dot, color="#c3c9d0", linewidths=0, rasterized=True)
+    axes.scatter(towns[:, 0], towns[:, 1], s=dot, color="#c3c9d0", linewidths=0, rasterized=True)
     sizes = 18 + 300 * (counts - 1) / max(counts.max(), 15)
-    axes.scatter(*spots.T, s=sizes, color=COLOURS[1], alpha=0.7, linewidths=0, rasterized=len(spots) > 2000)
+    axes.scatter(
+        spots[:, 0],
+        spots[:, 1],
+        s=sizes,
+        color=COLOURS[1],
+        alpha=0.7,
+        linewidths=0,
+        rasterized=len(spots) > 2000,
+    )
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel="longitude", ylabel="latitude")
     axes.set_aspect(1 / max(np.cos(np.radians((low[1] + high[1]) / 2)), 0.3))

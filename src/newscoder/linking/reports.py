@@ -1,6 +1,6 @@
 """The reports of an archive: each event that a text tells of, or else each text, with its fields."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -177,7 +177,7 @@ def gather_reports(
         raise NewscoderError(f"No text of {archive.name} reports an event.", "Check --where and --marks.")
     table = table.assign(order=chronology(archive)[table["row"]]).sort_values("order", kind="stable")
     table = table.reset_index(drop=True).assign(
-        id=archive.ids(table["row"].to_numpy()), date=archive.days[table["row"]].tolist()
+        id=archive.ids(table["row"].to_numpy()), date=archive.days.iloc[table["row"]].tolist()
     )
     places = table[["row", "event"]].assign(report=table.index)
     of_texts = marks[marks["event"] == ""].drop(columns="event").merge(places, on="row")
@@ -190,13 +190,13 @@ def gather_reports(
 
 def chronology(archive: Archive) -> np.ndarray:
     """Rank the items by date, and then by their place in the archive. Those without a date come last."""
-    days = np.where(archive.days == "", "~", archive.days).astype(str)
+    days = archive.days.mask(archive.days == "", "~").to_numpy(dtype=str)
     return np.argsort(np.argsort(days, kind="stable"))
 
 
 def _words(table: pd.DataFrame, marks: pd.DataFrame, texts: Iterator[tuple[int, str, str]]) -> list[str]:
     """Give each report its text or, where that has several events, the sentences that hold its marks."""
-    reports: Mapping[int, np.ndarray] = table.groupby("row").indices  # type: ignore[assignment]
+    reports = table.groupby("row").indices
     starts = pd.to_numeric(marks["start"], errors="coerce").dropna().groupby(marks["report"]).agg(list)
     words = marks.groupby("report")["text"].agg(" ".join).reindex(table.index, fill_value="").tolist()
     for row, headline, text in texts:

@@ -170,5 +170,7 @@ def _scores(population: Population, name: str, machine: np.ndarray, rows: np.nda
     scores = np.where(given, machine, machine[given].mean() if given.any() else 0)
     coded = Coded(human, machine, scores[:, None], 2 if Values(human).is_discrete else 0)
     declared = declaration(population.archive, population.codebook, name)
-    base = [*filter(None, [declared and declared.only_if]), *(each.text for each in population.domain)]
+    base = [each.text for each in population.domain]
+    if declared and declared.only_if:
+        base.insert(0, declared.only_if)
     return CodedColumn(Values(human), coded, None, " and ".join(base), given.astype(float))

@@ -51,7 +51,7 @@ def methods_paragraph(design: Design) -> str:
             f"A classifier coded {some(data.coded, 20)}. People coded {checked:,} of the items, drawn as "
             f"{data.description}."
         )
-        if gaps := np.count_nonzero(data.gaps):
+        if gaps := int(np.count_nonzero(data.gaps)):
             sentences.append(
                 f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
             )

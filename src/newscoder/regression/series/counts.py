@@ -57,7 +57,7 @@ def _check_sample(answers: np.ndarray, summary: Summary) -> None:
     if len(answers) < _MIN_SAMPLE or np.count_nonzero(answers) < MIN_CHECKED:
         raise NewscoderError(
             f"The periods of the series hold {count(len(answers), 'randomly checked item')}, with "
-            f"{count(np.count_nonzero(answers), 'case')} for {summary.label}. An honest interval needs at "
-            f"least {_MIN_SAMPLE} items and {MIN_CHECKED} cases.",
+            f"{count(int(np.count_nonzero(answers)), 'case')} for {summary.label}. An honest interval "
+            f"needs at least {_MIN_SAMPLE} items and {MIN_CHECKED} cases.",
             f"{DRAW_MORE}, with --where for those dates.",
         )

@@ -180,7 +180,7 @@ def _excess(design: SeriesDesign, after: str, window: int | None) -> Excess:
         raise NewscoderError(f'"{after}" is no date. Write it as YYYY-MM-DD.')
     baseline = SeriesDesign(design.terms.without_summaries(), design.inputs, design.family)
     problem, length = baseline.problem(), window or _WINDOWS[grid.per]
-    first = int(grid.period_of(np.datetime64(day)))
+    first = int(grid.period_of(np.array(day, "datetime64[D]")))
     inside = (problem.period >= first) & (problem.period < first + length)
     regions = len(np.unique(problem.rows // grid.periods))
     if isinstance(problem.outcome, Count) or problem.model.suppressed:

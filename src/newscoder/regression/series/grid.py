@@ -110,7 +110,7 @@ def grid_of(table: SeriesTable, per: str | None, margin: int) -> tuple[Grid, np.
     spellings = (
         {} if table.regions is None else {code_key(r): r.strip() for r in table.regions.unique()[::-1]}
     )
-    start = _first_day(days[0], np.array(-margin), spacing)
+    (start,) = _first_day(days[0], np.array([-margin]), spacing)
     periods = int(_periods_since(start, days[-1:], spacing)[0]) + 1 + margin
     grid = Grid(spacing, start, periods, sorted(spellings.values()) or [""])
     if grid.size > _MAX_CELLS:

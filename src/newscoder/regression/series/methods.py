@@ -79,7 +79,7 @@ def _correction(design: SeriesDesign) -> Iterator[str]:
         f"A classifier coded {names}. People coded {np.count_nonzero(data.weights):,} of the archive's "
         f"items, drawn as {data.description}, and their codes were taken as true."
     )
-    if gaps := np.count_nonzero(data.gaps):
+    if gaps := int(np.count_nonzero(data.gaps)):
         yield f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
     if design.terms.summaries_in(design.formula.outcome):
         yield (
