@@ -14,6 +14,11 @@ from newscoder.stats.domains import Slope
 from newscoder.stats.prevalence import Items
 from newscoder.stats.tables import Partition, Table, Tabulator
 
+_LONG_TAIL = 8
+"""Numbers have a long tail where the largest is this many times their mean, both counted from the least."""
+_MOST_BEYOND = 2
+"""Unseen numbers are then taken to reach up to this many times the largest."""
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -74,12 +79,16 @@ def of_numbers(measure: Measure, machine: np.ndarray, human: np.ndarray) -> Quan
     """
     has_human = (measure.human == 1) & (human[0] > 0)
     least, largest = (human[2, has_human].min(), human[3, has_human].max()) if has_human.any() else (0, 1)
+    if has_human.any():
+        # The longer the tail, as with crowds' sizes, the likelier it is that the sample missed its far end.
+        skew = (largest - least) / max(human[1, has_human].sum() / human[0, has_human].sum() - least, 1e-12)
+        largest = least + (largest - least) * np.clip(skew / _LONG_TAIL, 1, _MOST_BEYOND)
     span, most = float(largest - least) or 1.0, int(human[0, has_human].max(initial=1))
 
     def laid_out(numbers: np.ndarray, inside: np.ndarray) -> np.ndarray:
         return domains.columns((numbers[1] / np.maximum(numbers[0], 1) - least) / span, inside / most)
 
-    # The model's slips, such as a year for an age, are kept within what people found.
+    # The model's slips, such as a year for an age, are kept within that range.
     means = np.clip(machine[1] / np.maximum(machine[0], 1), least, largest)
     chance = measure.eligible * measure.machine.probabilities[:, 1]
     return Quantity(
