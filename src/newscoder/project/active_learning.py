@@ -103,7 +103,10 @@ def pick(pool: Sequence[int], system: str, folder: str = ".") -> list[int]:
     with Project(folder) as project:
         candidates = [texts.document(project, text) for text in pool]
     study = newscoder.load_study(folder)
-    (recipe,) = in_language_of(study.texts, [Recipe(system=system)])
+    settings = (
+        {"static": True} if system == "auto" else {}
+    )  # picking needs speed, and no last bit of accuracy
+    (recipe,) = in_language_of(study.texts, [Recipe(system=system, system_settings=settings)])
     predictor = fit(study, recipe)
     found = predictor.predict([predictor.text_of(document) for document in candidates], Context())
     bodies = [document.text for document in (*candidates, *study.documents)]

@@ -33,7 +33,7 @@ from newscoder.stats.prevalence import MIN_CHECKED
 AGREEMENT, APPENDIX = "agreement", "appendix"
 SYSTEMS = ("auto", "fast", "best")
 FORMATS = {"xlsx": "Excel", "sav": "SPSS", "dta": "Stata", "csv": "R"}
-FINDINGS = {"estimate": "findings.json", "regress": "regression.json"}
+FINDINGS = {"estimate": "findings.json", "regress": "regression.json", "regress_events": "regression.json"}
 """The kinds of finding, each with the file that holds its figures."""
 FINAL_MARKS = "final-marks.csv"
 """What `merge` writes beside each data set, if there are marks."""
@@ -120,11 +120,13 @@ def regress(project: Project, formula: str, family: str, cluster: str | None) ->
 
 def finding(project: Project, kind: str, title: str, settings: Mapping[str, Any]) -> int:
     """The same question keeps its folder."""
+    (function,) = kinds.all_kinds()[kind].functions
     arguments = {"coded": CODED_ARCHIVE, "codes": ".", **settings}
     earlier = (
-        job.output for job in jobs.of_kind(project, kind) if job.does(_calls(kind, job.output, arguments))
+        job for job in jobs.of_kind(project, kind) if job.does(_calls(function, job.output, arguments))
     )
-    return _queue(project, kind, title, next(earlier, f"findings/{jobs.next_number(project)}"), arguments)
+    out = next((job.output for job in earlier), f"findings/{jobs.next_number(project)}")
+    return kinds.queue(project, kind, title, out, _calls(function, out, arguments))
 
 
 def data_set(extension: str) -> str:
@@ -284,6 +286,8 @@ def _series(project: Project, job: Job) -> str:
     return freshness.file_digest(project.folder / name) if name else ""
 
 
+SERIES = Input("series", "the series has changed", _series)
+
 KINDS = [
     Kind(
         name="train",
@@ -329,7 +333,7 @@ KINDS = [
     Kind(
         name="regress",
         functions={"regress": ("formula", "family", "cluster", *OF_SERIES)},
-        rests_on=(*OF_FINDINGS, Input("series", "the series has changed", _series)),
+        rests_on=(*OF_FINDINGS, SERIES),
         files=(FINDINGS["regress"],),
         waits_for=waits_for_sample,
         in_appendix=True,

@@ -4,6 +4,7 @@ What the owner is shown is noted first. Items that still wait for a person are n
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -85,9 +86,11 @@ def listing(project: Project, wanted: Filter) -> Listing:
     if wanted.confidence:
         rows = rows.sort_values("confidence", ascending=wanted.confidence == "low", kind="stable")
     items = rows.iloc[wanted.page * PAGE :].head(PAGE).to_dict("records")
-    numbers = [project.value("SELECT id FROM texts WHERE key = ?", [id_key(item["id"])]) for item in items]
+    numbers = numbers_of(project, (item["id"] for item in items))
     return Listing(
-        variable, len(rows), [item | {"number": n} for item, n in zip(items, numbers, strict=True) if n]
+        variable,
+        len(rows),
+        [item | {"number": numbers[item["id"]]} for item in items if item["id"] in numbers],
     )
 
 
@@ -126,6 +129,12 @@ def _marks(project: Project, column: str, value: str) -> pd.DataFrame:
     numbers = {name: pd.to_numeric(marks[name]).fillna(-1).astype(int) for name in ("start", "end")}
     marks = marks.assign(code=codes, evidence=marks["text"], **numbers)
     return marks[["id", "event", "variable", "start", "end", "code", "evidence", "confidence"]]
+
+
+def numbers_of(project: Project, ids: Iterable[str]) -> dict[str, int]:
+    """Give by id the numbers of those texts that the study has."""
+    found = {name: project.value("SELECT id FROM texts WHERE key = ?", [id_key(name)]) for name in ids}
+    return {name: number for name, number in found.items() if number}
 
 
 def note_seen(project: Project, texts: list[int]) -> None:

@@ -136,6 +136,7 @@ class Executor:
             basis = {name: mark if mark == after[name] else "changing" for name, mark in before.items()}
             warnings = [_worded(warning, server) for warning in end["warnings"]]
             with project.transaction():
+                kind.keep(project, job, end["result"])
                 jobs.set_basis(project, job, basis | {results.MADE: results.identity(project, job.output)})
                 jobs.end(project, job, "done", warnings=warnings)
         elif not is_stopped():

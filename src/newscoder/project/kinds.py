@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import as_texts
@@ -40,6 +41,8 @@ class Kind:
     """Says why it is not possible yet, if so. It is asked when a job is queued, and when that starts."""
     plan: Callable[[Project, Job], Sequence[Call]] = lambda project, job: job.calls
     """Gives the calls when a job starts, if they depend on the study as it then is."""
+    keep: Callable[[Project, Job, Any], None] = lambda project, job, result: None
+    """Stores what its last call gave, if that is a list or a dict, since a child only reads the database."""
     asks_language_model: Callable[[Project, Job], bool] = lambda project, job: False
     in_appendix: bool = False
     is_refreshed: bool = False

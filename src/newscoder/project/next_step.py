@@ -186,7 +186,7 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
     if stale := analysis.to_refresh(project):
         reason = f"Out of date: {some((job.title for job in stale), 3)}."
         yield Step("Compute the results again", reason, "/findings/refresh", is_job=True)
-    if all(changes for _, changes in results.listed(project, analysis.FINDINGS)):
+    if all(changes for _, changes in results.listed(project, [*analysis.FINDINGS, "events"])):
         reason = "Shares, trends, cross-tables and regressions, with valid intervals."
         yield Step("Get your findings", cause or reason, "/findings")
     if not results.is_current(project, analysis.APPENDIX):

@@ -8,7 +8,7 @@ from pathlib import Path
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import filtering
 from newscoder.files.output import replacing
-from newscoder.project import analysis
+from newscoder.project import analysis, coded_archive, events
 from newscoder.project.project import Project
 from newscoder.regression.formula import parse_formula
 from newscoder.regression.series.grid import period_of_rows
@@ -35,6 +35,7 @@ class Question:
     exposures: Sequence[str]
     """Coded variables, by name."""
     summary: str = "count"
+    """`count` or `share` of the texts, or `events` for the number of distinct events in their place."""
     lags: int = 0
     controls: Sequence[str] = ()
     """`weekday`, `season`, `trend`, and columns of the series."""
@@ -43,9 +44,11 @@ class Question:
 
     @property
     def formula(self) -> str:
-        if not self.exposures:
+        if not self.exposures and self.summary != "events":
             raise NewscoderError("Tick at least one kind of coverage.")
         terms = [f"{self.summary}({quoted(name)})" for name in self.exposures]
+        if self.summary == "events":
+            terms = ["sum(events)"]
         if self.lags:
             terms = [f"lag({term}, 0:{self.lags})" for term in terms]
         terms += [quoted(name) for name in self.controls if name not in (self.outcome, self.population)]
@@ -99,4 +102,10 @@ def regress(project: Project, name: str, formula: str, **settings: str | int) ->
         "per": describe(project, name).per,
         **given,
     }
-    return analysis.finding(project, "regress", f"Over time: {formula.replace('`', '')}", arguments)
+    title = f"Over time: {formula.replace('`', '')}"
+    if "sum(events)" in formula and "events" not in (
+        each.name for each in coded_archive.marked_variables(project)
+    ):
+        arguments |= {"coded": events.ITEMS, "codes": events.CHECKED}
+        return analysis.finding(project, "regress_events", title, arguments)
+    return analysis.finding(project, "regress", title, arguments)

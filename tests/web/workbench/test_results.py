@@ -1,6 +1,7 @@
 """Results follow the study: each is out of date exactly when what it rests on differs."""
 
 import html
+import io
 import json
 import os
 import random
@@ -8,12 +9,13 @@ import re
 import shutil
 from contextlib import chdir, suppress
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
-from studies import ANNA, BEN, ITEMS, change, code, link, make_study, mark
+from studies import ANNA, BEN, DEMO, ITEMS, change, code, link, make_study, mark
 
 import newscoder
 from newscoder.core.run import showing_warnings_ourselves
@@ -30,6 +32,7 @@ from newscoder.project import (
     results,
     revisions,
     rounds,
+    series,
     settling,
     texts,
     uploads,
@@ -150,7 +153,10 @@ class Owner:
         return taken
 
     def out_of_date(self):
-        outputs = {job.kind: job.output for job in jobs.makers(self.project, kinds.all_kinds())}
+        outputs = {
+            job.kind: job.output
+            for job in jobs.makers(self.project, kinds.all_kinds().keys() - {"event_sample"})
+        }
         return {kind for kind, output in outputs.items() if not results.is_current(self.project, output)}
 
 
@@ -383,6 +389,50 @@ def test_numbers_and_passages_go_from_people_to_the_paper(tmp_path):
         assert owner.client.get("/results?output=final-marks.csv").text.count("speaker") >= 120
         owner.post("/paper/appendix")
         assert owner.out_of_date() == set() and jobs.unfinished(project) == []
+
+
+def test_events_are_listed_mended_counted_and_set_against_a_series(owner, tmp_path):
+    project = owner.project
+
+    def event_of():
+        return pd.read_csv(project.folder / "events" / "reports.csv").set_index("id")["event_id"]
+
+    assert "Link the reports" in owner.see("/events")
+    owner.post("/events", where="protest_event=1")
+    assert "The timeline of the events" in owner.see("/events")
+    one, other = event_of().drop_duplicates().index[:2]
+    owner.post("/events/join", event_id=event_of()[one], other=event_of()[other])
+    assert event_of()[one] == event_of()[other]
+    assert "Not this event" in owner.see(f"/events/event?id={event_of()[one]}")
+    owner.post("/events/split", event_id=event_of()[one], id=other)
+    assert event_of()[one] != event_of()[other] and "two events" in owner.see("/events/links")
+    owner.post("/events/links", id=one, other_id=other)
+    assert "people's links have changed" in owner.see("/events/links")
+
+    owner.post("/events/sample", size=FIRST)
+    truth = ITEMS.set_index("id")["protest_event"][:FIRST].astype(int)
+    first = re.search(r'name="id" value="(.*?)"', owner.see("/events/counts"))[1]
+    owner.post("/events/sample/answer", number=1, id=first, new=truth[first])
+    assert f"Text 2 of {FIRST}" in owner.see("/events/counts")
+    sheet = pd.read_excel(io.BytesIO(owner.client.get("/events/sample/sheet").content))
+    assert sheet["events"].notna().sum() == 1
+    filled = sheet.assign(events=sheet["id"].map(truth)).to_csv(index=False)
+    assert owner.client.post("/events/sample/sheet", files={"uploads": ("filled.csv", filled)}).is_success
+    owner.post("/events/counts", by="year")
+    assert f"<strong>{truth.sum()}</strong>" in owner.see("/events/counts")
+
+    series.add(project, Path(str(DEMO / "calls.csv")))
+    assert "Number of distinct events" in owner.see("/findings/series")
+    form = {"name": "calls.csv", "outcome": "Calls", "summary": "events", "searched_all": "1"}
+    assert 'id="effects"' in owner.see(owner.post("/findings/series", **form))
+    owner.post("/paper/appendix")
+    assert "distinct event" in (project.folder / "appendix" / "appendix.html").read_text("utf-8")
+    assert owner.out_of_date() == set()
+
+    owner.add_texts(12)
+    owner.post("/archive/update")
+    assert "Not shown while a validation round is open" in owner.see("/events")
+    assert "no longer counts" in owner.see("/events/counts")
 
 
 def test_gaps_in_a_closed_sample_are_named(owner):

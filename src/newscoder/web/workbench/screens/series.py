@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import analysis, coded_archive, series
+from newscoder.project import analysis, coded_archive, events, series
 from newscoder.web.workbench.frame import Several, Study, Text, Ticked, go, page, received
 from newscoder.web.workbench.screens.jobs import started
 
@@ -31,6 +31,7 @@ def form(request: Request, project: Study, name: str = "") -> Response:
         problem=problem,
         waits_for=analysis.waits_for_sample(project),
         variables=[variable for variable in coded_archive.variables(project) if variable.positive],
+        has_events=not events.waits_for_counts(project),
         uploaded=coded_archive.columns(project),
     )
 
@@ -51,7 +52,7 @@ def fit(
     outcome: Text,
     exposures: Several,
     controls: Several,
-    summary: Annotated[Literal["count", "share"], Form()] = "count",
+    summary: Annotated[Literal["count", "share", "events"], Form()] = "count",
     family: Annotated[Literal["linear", "poisson", "negbin"], Form()] = "negbin",
     lags: Periods = 0,
     population: Text = "",
