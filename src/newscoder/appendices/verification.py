@@ -19,7 +19,7 @@ def verify(output: Output, words: Sequence[str], folder: Path) -> None:
     if any(word.startswith("--out") for word in words):
         raise NewscoderError("its record is damaged")
     with tempfile.TemporaryDirectory() as scratch:
-        out = ["--out", str(Path(scratch, "final.parquet"))] * (output.command == "merge")
+        out = ["--out", str(Path(scratch, "final.parquet"))] if output.command == "merge" else []
         done = subprocess.run(
             [sys.executable, "-P", "-m", "newscoder", *words, *out, "--json"],
             cwd=folder,

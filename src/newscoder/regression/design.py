@@ -39,8 +39,8 @@ class Design:
         self.shared = [
             column for column in self.columns if not any(self.is_coded(f) for f, _ in column.parts)
         ]
-        self.own = [column for column in self.columns if column not in self.shared]
-        """The coefficients are in the order of `shared` and then `own`."""
+        self.varying = [column for column in self.columns if column not in self.shared]
+        """The coefficients are in the order of `shared` and then `varying`."""
 
     def is_coded(self, expression: Expression) -> bool:
         return any(name in self.data.coded for name in expression.columns)
@@ -75,7 +75,7 @@ class Design:
             gaps=data.gaps,
             known=data.known,
             predictors=[data.coded[name].coded for name in self.predictors],
-            columns=self._own_columns,
+            columns=self._varying_columns,
             applies=data.applies,
             fixed_effects=effects,
             clusters=data.groups[data.cluster] if data.cluster else None,
@@ -83,12 +83,15 @@ class Design:
             trusts_machine=data.trusts_machine,
         )
 
-    def _own_columns(self, item: np.ndarray, values: np.ndarray) -> sparse.csr_array:
+    def _varying_columns(self, item: np.ndarray, values: np.ndarray) -> sparse.csr_array:
         """A value that only the machine gave may have no logarithm. Any number will do in its place."""
-        lookup, needed = self.lookup(item, values), {factor for each in self.own for factor, _ in each.parts}
+        lookup, needed = (
+            self.lookup(item, values),
+            {factor for each in self.varying for factor, _ in each.parts},
+        )
         factors = {f: np.nan_to_num(self.factor(f, lookup), posinf=0, neginf=0) for f in needed}
         columns = [
-            sparse.csc_array(each.values(factors.__getitem__, len(item))[:, None]) for each in self.own
+            sparse.csc_array(each.values(factors.__getitem__, len(item))[:, None]) for each in self.varying
         ]
         return sparse.hstack(columns).tocsr()
 

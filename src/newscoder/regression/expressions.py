@@ -185,8 +185,8 @@ class Evaluator:
             other = np.array(as_number(constant))
         else:
             other = self._value(right, column).numbers(ast.unparse(right))
-        own = (values if constant is None else replace(values, positive=None)).numbers(name)
-        return np.where(np.isnan(own + other), np.nan, compare(own, other))
+        numbers = (values if constant is None else replace(values, positive=None)).numbers(name)
+        return np.where(np.isnan(numbers + other), np.nan, compare(numbers, other))
 
 
 def _constant(node: ast.expr) -> str | float | None:

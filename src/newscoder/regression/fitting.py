@@ -49,7 +49,7 @@ def fit_design(design: Design) -> tuple[list[Coefficient], list[Coefficient]]:
 
 
 def _effects(design: Design, fit: Fit) -> list[_Effects | None]:
-    names = [column.name for column in (*design.shared, *design.own)]
+    names = [column.name for column in (*design.shared, *design.varying)]
     return [(names, fit.coefficients()), marginal_effects(design, fit) if design.family is LOGIT else None]
 
 
@@ -152,7 +152,7 @@ def _with_unverified(design: Design, fit: Fit) -> Fit:
 
 
 def _explained(design: Design, failure: NoFit) -> tuple[str, str]:
-    names = [column.name for column in (*design.shared, *design.own)]
+    names = [column.name for column in (*design.shared, *design.varying)]
     blamed = [names[column] for column in failure.columns if column < len(names)]
     if isinstance(failure, Collinear):
         *others, last = blamed

@@ -34,7 +34,7 @@ def marginal_effects(design: Design, fit: Fit) -> tuple[list[str], Inference]:
     rows = np.flatnonzero(stands_for[solution.cases.item])
     item, cases = solution.cases.item[rows], solution.cases.take(rows)
     weights = cases.weight * stands_for[item] / (cases.weight @ stands_for[item])
-    lookup, columns = design.lookup(item, fit.values[rows]), [*design.shared, *design.own]
+    lookup, columns = design.lookup(item, fit.values[rows]), [*design.shared, *design.varying]
     factors = {factor: design.factor(factor, lookup) for factor in design.formula.factors}
     linear = cases.times(solution.coefficients) + cases.offset
 

@@ -57,7 +57,7 @@ class Separated(NoFit):
 
 @dataclass(frozen=True)
 class Cases:
-    """The rows of a regression. Its columns are those of `shared`, then of `own`.
+    """The rows of a regression. Its columns are those of `shared`, then of `varying`.
 
     An item whose codes are in doubt has a case for each code that it may have. Columns that do not depend on
     those codes are stored once, so that a million items fit in memory.
@@ -66,7 +66,7 @@ class Cases:
     shared: np.ndarray
     """Items x columns."""
     item: np.ndarray
-    own: sparse.csr_array
+    varying: sparse.csr_array
     """Cases x columns. The last `absorbed` are fixed effects, which may be redundant."""
     outcome: np.ndarray
     weight: np.ndarray
@@ -76,28 +76,28 @@ class Cases:
 
     @property
     def terms(self) -> int:
-        return self.shared.shape[1] + self.own.shape[1] - self.absorbed
+        return self.shared.shape[1] + self.varying.shape[1] - self.absorbed
 
     def take(self, rows: np.ndarray) -> "Cases":
         items, item = np.unique(self.item[rows], return_inverse=True)
-        rest = (part[rows] for part in (self.own, self.outcome, self.weight, self.offset))
+        rest = (part[rows] for part in (self.varying, self.outcome, self.weight, self.offset))
         return Cases(self.shared[items], item, *rest, self.absorbed)  # type: ignore[call-arg]
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         split = self.shared.shape[1]
-        return (self.shared @ coefficients[:split])[self.item] + self.own @ coefficients[split:]
+        return (self.shared @ coefficients[:split])[self.item] + self.varying @ coefficients[split:]
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Give X'v."""
-        return np.concatenate([self._by_item(values) @ self.shared, values @ self.own])
+        return np.concatenate([self._by_item(values) @ self.shared, values @ self.varying])
 
     def gram(self, values: np.ndarray) -> np.ndarray:
         """Give X'VX."""
-        totals, weighted = self._by_item(values), sparse.diags_array(values) @ self.own
+        totals, weighted = self._by_item(values), sparse.diags_array(values) @ self.varying
         parts = (slice(start, start + _AT_ONCE) for start in range(0, len(totals), _AT_ONCE))
         top = sum(self.shared[part].T @ (totals[part, None] * self.shared[part]) for part in parts)
         cross = (weighted.T @ dummies(self.item, len(totals))) @ self.shared
-        return np.block([[top, cross.T], [cross, (self.own.T @ weighted).toarray()]])
+        return np.block([[top, cross.T], [cross, (self.varying.T @ weighted).toarray()]])
 
     def _by_item(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.item, values, len(self.shared))

@@ -70,15 +70,15 @@ class Problem:
         blocks = [dummies(levels, levels.max() + 1) for levels in self.fixed_effects]
         return sparse.hstack([sparse.csr_array((len(self.weights), 0)), *blocks], format="csr")
 
-    def own(self, item: np.ndarray, values: np.ndarray) -> sparse.csr_array:
+    def varying(self, item: np.ndarray, values: np.ndarray) -> sparse.csr_array:
         return sparse.csr_array(self.columns(item, values) if self.predictors else (len(item), 0))
 
     def cases(
-        self, item: np.ndarray, own: sparse.csr_array, outcome: np.ndarray, weight: np.ndarray
+        self, item: np.ndarray, varying: sparse.csr_array, outcome: np.ndarray, weight: np.ndarray
     ) -> Cases:
-        own = sparse.hstack([own, self.groups[item]], format="csr")
+        varying = sparse.hstack([varying, self.groups[item]], format="csr")
         offset = np.zeros(len(item)) if self.offset is None else self.offset[item]
-        return Cases(self.covariates, item, own, outcome, weight, offset, self.groups.shape[1])
+        return Cases(self.covariates, item, varying, outcome, weight, offset, self.groups.shape[1])
 
     def answers(self, coder: str, among: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the items that count by the "human" or the "machine" codes, their predictors and outcomes."""
@@ -103,7 +103,7 @@ class Possible:
 
 
 def possible_cases(problem: Problem) -> tuple[Possible, sparse.csr_array]:
-    """Predict each coded variable in turn, given those before it. Give the cases' own columns too."""
+    """Predict each coded variable in turn, given those before it. Give the cases' varying columns too."""
     item = np.flatnonzero(~problem.known)
     values, chance = np.empty((len(item), 0)), np.ones(len(item))
     checked, answers, truth = problem.answers("human", problem.weights > 0)
@@ -115,11 +115,13 @@ def possible_cases(problem: Problem) -> tuple[Possible, sparse.csr_array]:
         item, chance = item[rows], chance[rows] * chances[rows, picks]
         values = np.column_stack([values[rows], options[rows, picks]])
         chance /= np.bincount(item, chance)[item]
-    own = problem.own(item, values)
+    varying = problem.varying(item, values)
     if isinstance(problem.outcome, Coded):
         family = LOGIT if problem.outcome.codes else problem.family
-        seen_own = problem.own(checked, answers)
-        model, outcome = learner.learn(problem.outcome, 1, family, truth, (checked, seen_own), (item, own))
+        seen_varying = problem.varying(checked, answers)
+        model, outcome = learner.learn(
+            problem.outcome, 1, family, truth, (checked, seen_varying), (item, varying)
+        )
         doubt = family.slope(outcome) * (family is LOGIT or model.error / family.slope(outcome).mean())
     else:
         outcome, doubt = problem.outcome[item], np.zeros(len(item))
@@ -127,7 +129,7 @@ def possible_cases(problem: Problem) -> tuple[Possible, sparse.csr_array]:
         sampled = np.flatnonzero(problem.weights > 0)
         bare = [(each, np.empty((len(each), 0))) for each in (sampled, item)]
         chance = chance * learner.learn(problem.applies, 1, LOGIT, problem.applies.human[sampled], *bare)[1]
-    return Possible(item, values, chance, outcome, doubt), own
+    return Possible(item, values, chance, outcome, doubt), varying
 
 
 _Rows = tuple[np.ndarray, np.ndarray | sparse.csr_array]

@@ -188,7 +188,7 @@ def checked_fit(problem: Problem) -> Fit:
 
 def _plain_fit(problem: Problem, coder: str, weights: np.ndarray) -> Fit:
     item, values, outcome = problem.answers(coder, weights > 0)
-    cases = problem.cases(item, problem.own(item, values), outcome, weights[item])
+    cases = problem.cases(item, problem.varying(item, values), outcome, weights[item])
     return Fit(problem, solve(cases, problem.family, check_cancelled), values)
 
 
@@ -198,11 +198,11 @@ def corrected_fit(problem: Problem) -> Fit:
         return checked_fit(
             replace(problem, weights=np.zeros(len(weights)), known=np.ones(len(weights), bool))
         )
-    possible, own = possible_cases(problem)
+    possible, varying = possible_cases(problem)
     item, values, outcome = problem.answers("human", problem.known | (weights > 0))
     cases = problem.cases(
         np.append(possible.item, item),
-        sparse.vstack([own, problem.own(item, values)], format="csr"),
+        sparse.vstack([varying, problem.varying(item, values)], format="csr"),
         np.append(possible.outcome, outcome),
         np.append(possible.chance * (1 - weights[possible.item]), (weights + problem.known)[item]),
     )
