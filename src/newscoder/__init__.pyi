@@ -7,6 +7,7 @@ from .core.errors import NewscoderWarning as NewscoderWarning
 from .corpus.read import read as read
 from .dataset.load_study import load_study as load_study
 from .estimation.estimate import estimate as estimate
+from .exploration.explore import explore as explore
 from .guidelines.check import check as check
 from .intercoder.agreement import agreement as agreement
 from .linking.events import events as events

@@ -11,8 +11,8 @@ from newscoder.cli.flags import switch
 from newscoder.version import __version__
 
 COMMANDS = (
-    *("open", "demo", "read", "sample", "audit", "agreement", "train", "evaluate", "compare", "code"),
-    *("merge", "estimate", "regress", "events", "appendix", "update", "check", "serve"),
+    *("open", "demo", "read", "explore", "sample", "audit", "agreement", "train", "evaluate", "compare"),
+    *("code", "merge", "estimate", "regress", "events", "appendix", "update", "check", "serve"),
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

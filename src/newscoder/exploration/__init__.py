@@ -1,0 +1,1 @@
+"""Themes, phrases and similar texts, for finding ideas before there is a codebook."""
