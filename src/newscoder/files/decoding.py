@@ -20,7 +20,7 @@ _PIECE = 4096
 _SAMPLE = 20_000
 
 
-def encoding_of(file: IO[bytes], name: object, stated: str | None = None) -> str:
+def encoding_of(file: IO[bytes], stated: str | None = None) -> str:
     """A stated encoding is for the files that are not in Unicode, since one command reads many files."""
     try:
         legacy = [codecs.lookup(stated).name] if stated else _LEGACY
@@ -34,11 +34,8 @@ def encoding_of(file: IO[bytes], name: object, stated: str | None = None) -> str
         raise NewscoderError(
             f'"{stated}" is no encoding that newscoder knows. Give one such as windows-1250 or utf-8.'
         ) from error
-    if not found["encoding"]:
-        raise NewscoderError(
-            f"{name} is no text file. Give it the extension of its real format, or save it again as UTF-8."
-        )
-    return found["encoding"]
+    # chardet also calls a short text binary for one control character. What is binary fails as UTF-8.
+    return found["encoding"] or "utf-8"
 
 
 def _sample(file: IO[bytes]) -> bytes:
@@ -55,13 +52,14 @@ def _sample(file: IO[bytes]) -> bytes:
 def undecodable(name: object, line: int, encoding: str) -> NewscoderError:
     return NewscoderError(
         f"{name}, line {line}, has a character that is not {encoding}, as the file seems to be. "
-        "Correct that line, or save the file again as UTF-8.",
+        "Correct that line, or save the file again as UTF-8. If it is no text file, give it the extension "
+        "of its real format.",
         "If you know its encoding, name it as in --encoding windows-1250.",
     )
 
 
 def decode(data: bytes, name: object, stated: str | None = None) -> str:
-    encoding = encoding_of(io.BytesIO(data), name, stated)
+    encoding = encoding_of(io.BytesIO(data), stated)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

@@ -114,3 +114,9 @@ def test_notes_in_webvtt_are_no_speech():
 def test_unwrapping_undoes_wrapping(paragraphs, width):
     wrapped = "\n\n".join(textwrap.fill(paragraph, width) for paragraph in paragraphs)
     assert prose(wrapped.split("\n")) == "\n\n".join(paragraphs)
+
+
+@pytest.mark.parametrize("text", ["A \x1b[1mstrike", "Short.\x1a", "GIF89a is thirty", "é"])
+def test_utf8_is_read_however_short_or_odd(tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    assert newscoder.read(tmp_path / "a.txt")["text"].tolist() == [text]
