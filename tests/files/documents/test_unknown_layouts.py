@@ -136,3 +136,42 @@ def test_split_on_none_keeps_a_file_whole(tmp_path):
 def test_one_text_with_lines_that_recur_gets_no_warning(tmp_path, lines):
     table, warnings = read(write(tmp_path / "a.txt", lines))
     assert (len(table), warnings) == (1, "")
+
+
+def test_dates_in_the_running_text_of_a_narrow_column_give_no_warning(tmp_path):
+    column = [
+        "On March {day}, 2019, a Harbour Line",
+        "Ferry ran aground near the pier, and",
+        "was towed to the dock in the night.",
+    ]
+    table, warnings = read(write(tmp_path / "a.txt", ["\n".join(export([*column, LONG, LONG]))]))
+    assert (len(table), warnings) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("cover", "footer"),
+    [
+        (["Media Monitor", "Downloaded 3 July 2021"], ["End of the export", "Made 3 July 2021"]),
+        (["Archive Ltd, 3 July 2021", "© 2021 Archive Ltd"], ["© 2021 Archive Ltd"]),
+        ([], ["Terms", "This material is for the subscriber alone, and may not be passed on. " * 4]),
+    ],
+    ids=range(3),
+)
+def test_cover_and_footer_are_no_articles_and_each_has_its_outlet(tmp_path, cover, footer):
+    rows = [
+        [f"Story {chr(97 + n)} of the bay", f"2021-06-{n + 3:02}", ["Courier", "Post"][n % 2]]
+        for n in range(20)
+    ]
+    items = [
+        [title, source, f"{n + 3} June 2021", "By Ann Lee", LONG, "© 2021 Paper Ltd"]
+        for n, (title, _, source) in enumerate(rows)
+    ]
+    table, _ = read(write(tmp_path / "a.txt", [*cover, *(line for item in items for line in item), *footer]))
+    assert table[["title", "date", "source"]].to_numpy().tolist() == rows
+
+
+def test_short_article_keeps_its_text(tmp_path):
+    texts = [LONG * 3, LONG * 3, "The ferry sailed again on Tuesday, as the mayor had said.", LONG * 3]
+    items = [[title, f"Courier, {n + 3} June 2021", "Local News", texts[n]] for n, title in enumerate(TITLES)]
+    table, _ = read(write(tmp_path / "a.txt", [line for item in items for line in item]))
+    assert table[["title", "text"]].to_numpy().T.tolist() == [TITLES, texts]

@@ -35,6 +35,7 @@ _RULE = re.compile(r"([^\w\s]|_)(?: ?\1){2,}")
 _FIELD = re.compile(r"[【\[]?([^\W\d][^\d:：.,!?]{0,24}?) ?[:：】\]] ?(?!//)(\S.*)")
 _NUMERIC_DATE = re.compile(r"(?<![\d/])\d\d?[/-]\d\d?[/-](?:19|20)\d\d(?!\d)")
 _FULL_STOP = re.compile(r"""[.。]["”’'»«“」)]*$""")
+_BYLINE = re.compile(r"(?:by|von|par|por|door|av|af) ", re.IGNORECASE)
 _SOURCE_LABELS = re.compile(
     r"source|publication|newspaper|outlet|quelle|medium|zeitung|bron|fuente|fonte|källa|kilde|lähde|źródło"
     r"|zdroj|kaynak|источник|издание|джерело|πηγή|来源|來源|媒体|出典|紙名|언론사|매체|المصدر|מקור",
@@ -69,10 +70,12 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
     found = _recurrences(lines, headings, sizes)
     groups = [[one, *(x for x in found if x is not one and one.alternates_with(x))] for one in found]
     groups = [group for group in groups if _suggests_articles(group) and (may_split or _strong_kinds(group))]
+    groups = [group for group in groups if group[1:] or not _is_running_text(lines, group[0].places)]
     if not groups:
         return []
     group = max(groups, key=lambda group: (len(_strong_kinds(group)), group[0].kind == DATE, len(group)))
     group[0] = _without_strays(group, sizes)
+    group[0] = _without_download_day(lines, group)
     if may_split and (pieces := _pieces(lines, group, sizes)):
         warn(
             f"is in no layout that newscoder knows. It was split into {len(pieces):,} articles by the lines "
@@ -80,7 +83,8 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
             f"--split-on, and to keep it whole, --split-on {split_on.NOWHERE}."
         )
         kinds = {at: one.kind for one in sorted(group, key=lambda one: one.kind == DATE) for at in one.places}
-        return [_article(lines, piece, kinds, headings) for piece in pieces]
+        uses = Counter(lines)
+        return [_article(lines, piece, kinds, headings, uses) for piece in pieces]
     _warn_of_many(lines, group, sizes)
     return []
 
@@ -112,6 +116,16 @@ def _is_wrapped(lines: Sequence[str], at: int) -> bool:
     above, below = lines[at - 1] if at else "", "".join(lines[at + 1 : at + 2])
     goes_on = len(lines[at]) > 55 and below[:1].islower() and "://" not in below
     return goes_on or (len(above) > 55 and not ends_sentence(above) and ends_sentence(lines[at]))
+
+
+def _is_running_text(lines: Sequence[str], places: Sequence[int]) -> bool:
+    """In a narrow column, a line of a sentence is as short as a header, and as long as the next line."""
+    running = 0
+    for at in places:
+        pair = lines[at : at + 2]
+        shorter, longer = min(map(len, pair)), max(map(len, pair))
+        running += shorter >= 0.8 * longer and all(any(map(str.islower, line.split())) for line in pair)
+    return 2 * running > len(places)
 
 
 def _without_contents(lines: Sequence[str], places: list[int], listed: int) -> list[int]:
@@ -172,6 +186,29 @@ def _without_strays(group: Sequence[Recurrence], sizes: Sequence[int]) -> Recurr
     return replace(group[0], places=near) if len(near) > max(0.8 * len(group[0].places), 2) else group[0]
 
 
+def _is_prose(line: str) -> bool:
+    return ends_sentence(line) and not (_is_heading(line) or is_contents(line) or _NOTICE.search(line))
+
+
+def _first_prose(lines: Sequence[str]) -> int:
+    return next((at for at, line in enumerate(lines) if _is_prose(line)), 0)
+
+
+def _without_download_day(lines: Sequence[str], group: Sequence[Recurrence]) -> Recurrence:
+    """Leave out the first of two dates above the first sentence, and a date below the last article."""
+    places = group[0].places
+    if group[0].kind != DATE:
+        return group[0]
+    prose = [at for at, line in enumerate(lines) if _is_prose(line)] or [0]
+    start = 1 if bisect(places, prose[0]) == 2 else 0
+    end = (
+        -1
+        if places[0] < prose[0] and places[-1] > max(prose[-1], *(one.places[-1] for one in group[1:]), 0)
+        else None
+    )
+    return replace(group[0], places=places[start:end]) if len(places[start:end]) > 1 else group[0]
+
+
 def _pieces(lines: Sequence[str], group: Sequence[Recurrence], sizes: Sequence[int]) -> list[range]:
     """Give each article's lines, or nothing unless each has its date and no prose would be lost."""
     dates = group[0].places
@@ -180,8 +217,16 @@ def _pieces(lines: Sequence[str], group: Sequence[Recurrence], sizes: Sequence[i
     starts = _starts(lines, group, sizes)
     pieces = [range(start, end) for start, end in pairwise([*starts, len(lines)]) if any(lines[start:end])]
     dated = Counter(bisect(starts, at) for at in dates)
-    if pieces and not dated[len(starts)] and sizes[-1] - sizes[starts[-1]] < 5 * _SHORTEST_TEXT:
-        pieces = [piece for piece in pieces if piece.start != starts[-1]]  # the download's footer
+
+    def is_wrapper(piece: range) -> bool:
+        """Is it the download's cover or footer? Those lack a line that articles have, and their text."""
+        has = [any(at in piece for at in one.places) for one in group]
+        if not has[0]:
+            is_short = sizes[piece.stop] - sizes[piece.start] < 5 * _SHORTEST_TEXT
+            return is_short or dates[0] < _first_prose(lines) < piece.start
+        return not all(has) and not any(map(_is_prose, lines[piece.start : piece.stop]))
+
+    pieces = [piece for piece in pieces if piece not in (pieces[0], pieces[-1]) or not is_wrapper(piece)]
     cover = [line for line in lines[: starts[0]] if ends_sentence(line) and not is_contents(line)]
     is_clean = sum(times == 1 for times in dated.values()) >= 0.9 * max(len(pieces), len(dates))
     return pieces if len(pieces) > 1 and is_clean and sum(map(len, cover)) < 5 * _SHORTEST_TEXT else []
@@ -194,10 +239,14 @@ def _starts(lines: Sequence[str], group: Sequence[Recurrence], sizes: Sequence[i
     parting = [one for one in group if one.kind == RULE and len(one.places) != len(dates)]
     closing = max(parting or group, key=lambda one: one.places[-1])
     is_last = sizes[-1] - sizes[closing.places[-1] + 1] < min(closing.gap / 3, 5 * _SHORTEST_TEXT)
-    if parting or is_last:
+    if parting or is_last or closing.places[0] > _first_prose(lines) > dates[0]:
         starts = [at + 1 for at in closing.places]
         return starts if starts[0] <= dates[0] else [_first_start(lines, group, starts[0]), *starts]
-    firsts = [min(at for one in group for at in _nearest_above(one, date, sizes)) for date in dates]
+    # A byline below its date is also close above the next date, where the article is short.
+    opening = [
+        one for one in group if 2 * sum(bool(_nearest_above(one, at, sizes)) for at in dates) > len(dates)
+    ]
+    firsts = [min(at for one in opening for at in _nearest_above(one, date, sizes)) for date in dates]
     if any(one.kind == HEADING for one in group):
         return firsts
     above = sorted(_plain_lines_above(lines, at) for at in firsts[1:])[(len(firsts) - 1) // 4]
@@ -234,7 +283,9 @@ def _header_start(lines: Sequence[str], at: int, above: int) -> int:
     return filled[-above:][0] if filled and above else at
 
 
-def _article(lines: Sequence[str], piece: range, kinds: dict[int, str], headings: Headings) -> Document:
+def _article(
+    lines: Sequence[str], piece: range, kinds: dict[int, str], headings: Headings, uses: Counter[str]
+) -> Document:
     marked = [at for at in piece if kinds.get(at, HEADING) != HEADING]
     fields = [found.groups() for at in marked if (found := _FIELD.fullmatch(lines[at]))]
     dated = next((at for at in marked if kinds[at] == DATE), piece.start)
@@ -244,12 +295,16 @@ def _article(lines: Sequence[str], piece: range, kinds: dict[int, str], headings
     names = [value for label, value in fields if _SOURCE_LABELS.fullmatch(label)]
     names += [lines[dated]] if date and not _FIELD.fullmatch(lines[dated]) else []
     names += [lines[at] for at in marked if kinds[at] == FORMULA and at not in title and abs(at - dated) < 5]
+    # Where a download has several outlets, no one name recurs in each article.
+    beside = [at for at in range(dated - 2, dated + 3) if at in piece and at not in (*kinds, *title)]
+    repeated = [at for at in beside if uses[lines[at]] > 1 and lines[at] and not ends_sentence(lines[at])]
+    names += [lines[at] for at in repeated if len(lines[at]) < 60]
     meta = {
         "title": stated or one_line([lines[at] for at in title]),
         "date": date.iso if date else "",
-        "source": next(filter(None, map(_source_in, names)), ""),
+        "source": next((x for x in map(_source_in, names) if x and not _BYLINE.match(x)), ""),
     }
-    left_out = {*marked, *title}
+    left_out = {*marked, *title, *(at for at in repeated if lines[at] == meta["source"])}
     return Document("", article_text("" if at in left_out else lines[at] for at in piece), meta)
 
 
