@@ -20,6 +20,7 @@ from newscoder.files.documents.base import NoTextsError, UnreadableError, check_
 from newscoder.files.documents.ids import Ids
 from newscoder.files.documents.listing import Entry, Opener, file_ids, is_zip, unpack
 from newscoder.files.tables import is_table, read_table
+from newscoder.files.tables.columns import without_totals
 from newscoder.files.tables.stream import is_compressed
 
 _CUT_SHORT = re.compile(r"\[\+?\d[\d,]* (?:chars|characters|symbols)\]\s*$|^ONLY AVAILABLE IN .* PLANS$")
@@ -152,6 +153,8 @@ class SourceReader:
                     f'{shown} has no column "{wanted}". {suggest(wanted, frame.columns)}',
                     "Name the column of texts with --text-column.",
                 )
+            if (frame := without_totals(shown, frame)).empty:
+                continue
             columns = frame.columns.tolist()
             rows = (dict(zip(columns, row, strict=True)) for row in frame.to_numpy().tolist())
             documents = [self.ids.for_row(Document(row.pop("id", ""), row.pop("text"), row)) for row in rows]

@@ -177,3 +177,9 @@ def test_plain_text_loads_no_other_parser(tmp_path):
     command = [sys.executable, "-c", script, write(tmp_path / "a.txt", ["A text."])]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert not {"pypdfium2", "docx", "trafilatura", "dateparser", "striprtf"} & set(loaded)
+
+
+@pytest.mark.parametrize("table", ["id,text,n\na,One.,3\nTotal,,3\n", "text,n\nOne.,3\nSumme:,3\n"])
+def test_last_row_of_totals_is_no_document(tmp_path, table):
+    (tmp_path / "a.csv").write_text(table)
+    assert newscoder.read(tmp_path / "a.csv")["text"].tolist() == ["One."]

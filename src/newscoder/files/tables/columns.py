@@ -11,8 +11,9 @@ from newscoder.core.columns import FRACTIONS
 from newscoder.core.document import RESERVED_COLUMNS
 from newscoder.core.errors import NewscoderError, suggest
 from newscoder.core.options import ReadOptions
-from newscoder.core.run import warn
+from newscoder.core.run import remark, warn
 from newscoder.core.sheet import ColumnNotes, column_key, find_column
+from newscoder.core.variable import code_key
 from newscoder.files.tables.batch import Batch
 from newscoder.files.tables.header import is_filled
 
@@ -27,6 +28,7 @@ _HEADLINES = """headline headlines fields.headline webtitle headline.main schlag
 OUTLETS = ("source.name", "medium_name")
 """Where NewsAPI and Swissdox name the source."""
 
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|totale|totaal|sum|summe|somme|suma|gesamt):?")
 _PLAIN_NUMBERS = re.compile(r"[0-9.e-]*")
 _LOCAL_NUMBER = re.compile(r"(\d*|\d{1,3}(?:([\s.,'])\d{3})+)(?!\2)[.,](\d+(?:E-?\d+)?)")
 
@@ -104,6 +106,17 @@ def headline_column(frame: pd.DataFrame) -> str | None:
         if cells.nunique() > len(cells) / 2 and cells.str.len().median() > 15:
             return column
     return None
+
+
+def without_totals(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """People sum their columns in a last row, which would pass for an item, and its figures for codes."""
+    last = frame.iloc[-1:].to_dict("records")[0] if len(frame) else {}
+    label = str(last.get("id") or next(filter(None, last.values()), ""))
+    text = last.get("text", "").strip()
+    if not _TOTAL.fullmatch(code_key(label)) or not (text in ("", label) or text.isdigit()):
+        return frame
+    remark(f'{name}: the last row, "{label}", is taken for a total and left out.')
+    return frame.iloc[:-1]
 
 
 def tidied(frame: pd.DataFrame) -> pd.DataFrame:
