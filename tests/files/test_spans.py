@@ -16,6 +16,7 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.run import collecting_warnings
 from newscoder.core.variable import Variable
 from newscoder.files import refi
+from newscoder.files.codebook import read_codebook
 from newscoder.files.spans import read_spans, write_spans
 from newscoder.files.tables import read_sheet
 
@@ -154,6 +155,19 @@ def test_brats_events_and_parts_of_a_span_are_kept(tmp_path):
     assert marks[["event", "text"]].to_numpy().tolist() == [["", "shot"], ["", "hurt"], ["1", "Ann"]]
 
 
+def test_brats_attributes_are_codes_if_the_codebook_has_them_and_else_are_named(tmp_path):
+    written(tmp_path / "a.txt", "Police shot Ann.")
+    spans = "T1\tact 7 11\tshot\nT2\tvictim 12 15\tAnn\nE1\tact:T1 Who:T2\n"
+    written(tmp_path / "a.ann", f"{spans}A1\tsex T2 female\nA2\tdenied E1\nA3\tsure T1\n")
+    variables = [Variable("sex", ("female", "male")), Variable("denied", ("0", "1"), per="event")]
+    with collecting_warnings() as warnings:
+        marks = read_spans(tmp_path, ReadOptions(), newscoder_documents(tmp_path), variables)
+    assert marks[["event", "variable", "text", "value"]].to_numpy().tolist()[2:] == [
+        *(["", "sex", "Ann", "female"], ["1", "denied", "shot", "1"])
+    ]
+    assert "attributes that were left out: sure" in warnings[0]
+
+
 def newscoder_documents(path):
     return [Document(*row) for row in newscoder.read(path)[["id", "text"]].to_numpy()]
 
@@ -256,3 +270,23 @@ def test_damaged_project_is_refused(tmp_path, content):
     (tmp_path / "a.qdpx").write_bytes(content)
     with pytest.raises(NewscoderError, match=r"a\.qdpx is cut off, damaged or no REFI-QDA"):
         newscoder.read(tmp_path / "a.qdpx")
+
+
+@pytest.mark.parametrize("name", ["protest-events", "suicide-reporting", "odd.toml"])
+def test_no_key_of_a_codebook_is_lost_on_the_way_through_refi_qda(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "odd.toml").write_text(
+        """
+        [variables]
+        open = {}
+        several = { multiple = true }
+        tone = { codes = { 1 = "a", 2 = "b", c = "c", 9 = "unclear" }, missing = [9], recode = { 2 = 1 } }
+        riot = { codes = [1, 0], blank = 0, id = "v7", code_ids = { 1 = "2" }, examples = ["Stones flew."] }
+        size = { kind = "number", vague = { hundreds = [100, 999] }, decimal = ",", tolerance = 2 }
+        blame = { kind = "text", groups = { state = ["police"] }, notes = "One line.\\n\\n[Another}]" }
+        """
+    )
+    codebook = read_codebook(name)
+    refi.write_codebook(tmp_path / "a.qdc", codebook.variables, codebook.notes)
+    again = refi.as_codebook(tmp_path / "a.qdc")
+    assert (again.variables, again.notes) == (codebook.variables, codebook.notes)

@@ -41,23 +41,17 @@ def convert_codebook(source: Sources, out: Path, force: bool) -> WrittenCodebook
     first, *others = listed(source)
     if others or isinstance(first, pd.DataFrame):
         raise NewscoderError(f"{out.name} is a codebook, so give one codebook or .qdpx project to read.")
-    codebook = _codebook(str(first))
+    codebook = read_codebook(str(first))
     if not codebook.variables:
         raise NewscoderError(f"{first} has no variables to write. Add a [variables.NAME] table for each.")
     check_output(out, force)
     with replacing(out) as new:
         if out.suffix.lower() == ".qdc":
-            refi.write_codebook(new, codebook.variables)
+            refi.write_codebook(new, codebook.variables, codebook.notes)
         else:
-            write_codebook(Codebook.of(codebook.variables), new)
+            write_codebook(Codebook(codebook.variables, notes=codebook.notes), new)
     write_sidecar(out, {})
     return WrittenCodebook(out, [variable.name for variable in codebook.variables])
-
-
-def _codebook(name: str) -> Codebook:
-    if name.lower().endswith(refi.SUFFIXES):
-        return Codebook.of(refi.read_codebook(Path(name).expanduser()))
-    return read_codebook(name)
 
 
 def is_export(out: Path | None, options: CorpusOptions) -> bool:
@@ -78,7 +72,7 @@ def is_export(out: Path | None, options: CorpusOptions) -> bool:
 def write_export(path: Path, frames: Iterable[pd.DataFrame], options: CorpusOptions) -> None:
     rows = (row for frame in frames for row in frame.to_dict("records"))
     documents = {id_key(row["id"]): Document(row["id"], row["text"], row) for row in rows}
-    codebook = _codebook(options.codebook) if options.codebook else Codebook()
+    codebook = read_codebook(options.codebook) if options.codebook else Codebook()
     variables, marks = list(codebook.variables), pd.DataFrame(columns=["coder"])
     if sources := listed(options.marks):
         pool = open_codes(None, StudyOptions(), codebook, marks=sources, texts=documents.values)

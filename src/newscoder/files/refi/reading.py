@@ -7,13 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from newscoder.core.api import note_input
+from newscoder.core.codebook import Codebook
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import warn
-from newscoder.core.variable import Kind, Level, Per, Variable
+from newscoder.core.settings import configure
+from newscoder.core.variable import Variable
 from newscoder.files.decoding import decode
 from newscoder.files.isolated import OverLimitError, parsed, refi_project
 from newscoder.files.isolated.errors import DamagedError, ProtectedError
@@ -24,8 +26,6 @@ UNSPECIFIED = "unspecified"
 """Stands for a code with subcodes where it was given itself."""
 
 _SETTINGS = re.compile(r"\s*\[newscoder (\{.*\})\]\s*$")
-_CHOICES = {"kind": get_args(Kind), "per": get_args(Per), "level": get_args(Level), "multiple": (True, False)}
-_TEXTS = ("label", "only_if", "positive", "code", "event", "value")
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,19 @@ class Project:
 
 
 def read_codebook(path: Path) -> list[Variable]:
-    if not (variables := _variables(_parts(path))[0]):
+    return list(as_codebook(path).variables)
+
+
+def as_codebook(path: Path) -> Codebook:
+    codebook = _codebook(path, _parts(path))[0]
+    if not codebook.variables:
         raise NewscoderError(f"{path} has no codes. Export it again with its code system.")
-    return variables
+    return codebook
 
 
 def read_project(path: Path) -> Project:
     parts = _parts(path)
-    variables, meanings = _variables(parts)
+    codebook, meanings = _codebook(path, parts)
     sources = [part for part in parts if isinstance(part, Source)]
     if textless := [source.name for source in sources if source.text is None]:
         warn(
@@ -72,7 +77,7 @@ def read_project(path: Path) -> Project:
             codings.append([coding for coding in source.codings if coding.code in meanings])
     if not documents:
         raise NewscoderError(f"{path} holds no texts. Export the whole project, as a .qdpx file.")
-    return Project(variables, meanings, documents, codings)
+    return Project(list(codebook.variables), meanings, documents, codings)
 
 
 def _parts(path: Path) -> list[Code | Source]:
@@ -92,36 +97,33 @@ def _parts(path: Path) -> list[Code | Source]:
 
 
 def described(description: str) -> tuple[str, dict[str, Any]]:
-    """Part a description from the settings that end it. People may have edited those, so each is checked."""
+    """Part a description from the settings that end it."""
     with suppress(ValueError):
         if found := _SETTINGS.search(description):
-            settings = {
-                key: value
-                for key, value in json.loads(found[1]).items()
-                if value in _CHOICES.get(key, ()) or (key in _TEXTS and isinstance(value, str))
-            }
-            return description[: found.start()].strip(), settings
+            return description[: found.start()].strip(), json.loads(found[1])
     return description.strip(), {}
 
 
-def _variables(parts: Sequence[Code | Source]) -> tuple[list[Variable], dict[str, tuple[Variable, str]]]:
+def _codebook(path: Path, parts: Sequence[Code | Source]) -> tuple[Codebook, dict[str, tuple[Variable, str]]]:
     given = {coding.code for part in parts if isinstance(part, Source) for coding in part.codings}
-    variables, meanings, uses = [], dict[str, tuple[Variable, str]](), Counter[str]()
+    variables, notes, meanings, uses = [], {}, dict[str, tuple[Variable, str]](), Counter[str]()
     for code in (part for part in parts if isinstance(part, Code) and part.name):
         uses[code.name.casefold()] += 1
         name = code.name if (number := uses[code.name.casefold()]) == 1 else f"{code.name} {number}"
         definition, settings = described(code.description)
-        kept = {key: settings[key] for key in (*_CHOICES, "label", "only_if") if key in settings}
-        variable = Variable(name, (), definition=definition, **kept)
+        if note := settings.pop("notes", ""):
+            notes[name] = str(note)
+        stated = {"codes": (), **settings, "name": name, "definition": definition}
+        variable = configure(Variable, stated, f'In {path}, the last line of the description of "{name}"')
         if code.children:
             variable, values = _with_subcodes(variable, code, code.guid in given, is_ours=bool(settings))
-        elif variable.kind == "category":
-            variable, values = replace(variable, codes=("0", "1"), positive="1"), {code.guid: "1"}
         else:
-            values = {code.guid: ""}
-        variables.append(variable)
+            values = {code.guid: "1" if variable.kind == "category" else ""}
+            if variable.kind == "category" and "codes" not in settings:
+                variable = replace(variable, codes=("0", "1"), positive="1")
+        variables.append(replace(variable, closed=bool(variable.codes)))
         meanings |= {guid: (variable, value) for guid, value in values.items()}
-    return variables, meanings
+    return Codebook(tuple(variables), notes=notes, name=str(path)), meanings
 
 
 def _with_subcodes(
@@ -130,18 +132,16 @@ def _with_subcodes(
     values, labels, definitions = {}, {}, {}
     for name, subcode in _below(code):
         definition, settings = described(subcode.description)
-        value = values[subcode.guid] = settings.get("code", name)
-        if value != name:
+        value = values[subcode.guid] = str(settings.get("code", name))
+        if "code" in settings:
             labels[value] = name
         if definition:
             definitions[value] = definition
     if is_given:
         values[code.guid] = UNSPECIFIED
     codes, multiple = tuple(dict.fromkeys(values.values())), variable.multiple or not is_ours
-    positive = described(code.description)[1].get("positive")
-    variable = replace(
-        variable, codes=codes, multiple=multiple, positive=positive if len(codes) == 2 else None
-    )
+    positive = variable.positive if variable.positive in (*codes, *variable.recode.values()) else None
+    variable = replace(variable, codes=codes, multiple=multiple, positive=positive)
     return replace(variable, code_labels=labels, code_definitions=definitions), values
 
 

@@ -5,6 +5,7 @@ import re
 import uuid
 import zipfile
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,9 +29,9 @@ class Selection(NamedTuple):
     end: int | None
 
 
-def write_codebook(path: Path, variables: Sequence[Variable]) -> None:
+def write_codebook(path: Path, variables: Sequence[Variable], notes: Mapping[str, str] | None = None) -> None:
     root = _root("CodeBook", "codebook")
-    _add_codes(root, variables)
+    _add_codes(root, variables, notes or {})
     path.write_bytes(_xml(root))
 
 
@@ -45,7 +46,7 @@ def write_project(
         for coder in coders:
             _add(users, "User", guid=_guid("user", coder), name=coder)
     if variables:
-        _add_codes(_add(root, "CodeBook"), variables)
+        _add_codes(_add(root, "CodeBook"), variables, {})
     columns = _add(root, "Variables")
     for column in _COLUMNS:
         _add(columns, "Variable", guid=_guid("column", column), name=column, typeOfVariable="Text")
@@ -74,7 +75,8 @@ def _add_codings(source: etree._Element, text: str, selections: Sequence[Selecti
             words = " ".join(text[one.start : one.end].split())
             holder = _add(source, "PlainTextSelection", guid=_guid("selection", *key), name=words, **place)
             value = "" if one.variable.kind == "category" else one.value
-            _describe(holder, "", {"event": one.event, "value": value})
+            settings = {"event": one.event, "value": value}
+            _describe(holder, "", {name: text for name, text in settings.items() if text})
         coding = _add(holder, "Coding", guid=_guid("coding", *key), **user)
         subcode = [code_key(one.value)] if has_subcodes(one.variable) else []
         _add(coding, "CodeRef", targetGUID=_guid("code", one.variable.identity, *subcode))
@@ -86,34 +88,39 @@ def has_subcodes(variable: Variable) -> bool:
     return variable.kind == "category" and not is_yes_or_no
 
 
-def _add_codes(parent: etree._Element, variables: Sequence[Variable]) -> None:
+def _add_codes(parent: etree._Element, variables: Sequence[Variable], notes: Mapping[str, str]) -> None:
     codes = _add(parent, "Codes")
     for variable in variables:
         is_parent = has_subcodes(variable)
         guid = _guid("code", variable.identity)
         code = _add(codes, "Code", guid=guid, name=variable.name, isCodable="false" if is_parent else "true")
-        plain = Variable("", ())
-        names = ("label", "kind", "per", "level", "multiple", "only_if")
-        settings = {
-            name: getattr(variable, name) for name in names if getattr(variable, name) != getattr(plain, name)
-        }
-        if is_parent:
-            settings |= {"kind": variable.kind, "positive": variable.positive}
+        settings = _settings(variable)
+        if notes.get(variable.name):
+            settings["notes"] = notes[variable.name]
         _describe(code, variable.definition, settings)
         for value in variable.codes if is_parent else ():
-            name, guid = (
-                variable.code_labels.get(value) or value,
-                _guid("code", variable.identity, code_key(value)),
-            )
-            subcode = _add(code, "Code", guid=guid, name=name, isCodable="true")
-            _describe(
-                subcode, variable.code_definitions.get(value, ""), {"code": value} if name != value else {}
-            )
+            label, guid = variable.code_labels.get(value), _guid("code", variable.identity, code_key(value))
+            subcode = _add(code, "Code", guid=guid, name=label or value, isCodable="true")
+            _describe(subcode, variable.code_definitions.get(value, ""), {"code": value} if label else {})
+
+
+def _settings(variable: Variable) -> dict[str, Any]:
+    """Give all that a variable's name, description and subcodes do not tell."""
+    plain, told = asdict(Variable("", ())), {"name", "definition", "closed"}
+    settings = {name: value for name, value in asdict(variable).items() if value != plain[name]}
+    if has_subcodes(variable) and variable.codes:
+        settings["kind"] = variable.kind  # without any setting, it would take several codes
+        told |= {"codes", "code_labels", "code_definitions"}
+    elif (variable.codes, variable.positive) == (("0", "1"), "1"):
+        told |= {"codes", "positive"}
+    elif variable.kind == "category":
+        settings["codes"] = variable.codes
+    return {name: value for name, value in settings.items() if name not in told}
 
 
 def _describe(element: etree._Element, text: str, settings: Mapping[str, Any]) -> None:
-    if filled := {key: value for key, value in settings.items() if value}:
-        text = f"{text}\n\n[newscoder {json.dumps(filled, ensure_ascii=False)}]".strip()
+    if settings:
+        text = f"{text}\n\n[newscoder {json.dumps(settings, ensure_ascii=False)}]".strip()
     if text:
         _add(element, "Description", text)
 

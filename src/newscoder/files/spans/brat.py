@@ -1,4 +1,4 @@
-"""brat: beside each text NAME.txt, NAME.ann lists its spans and events."""
+"""brat: beside each text NAME.txt, NAME.ann lists its spans, events and attributes."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def marked_texts(files: list[Path], options: ReadOptions) -> list[MarkedText]:
 
 
 def _spans(file: Path, lines: list[str]) -> Iterator[Span]:
-    spans, events = dict[str, list[Span]](), list[list[str]]()
+    spans, events, attributes = dict[str, list[Span]](), dict[str, list[str]](), list[list[str]]()
     for number, line in enumerate(lines, 1):
         name, _, rest = line.rstrip("\r").partition("\t")
         facts, _, words = rest.partition("\t")
@@ -38,11 +38,21 @@ def _spans(file: Path, lines: list[str]) -> Iterator[Span]:
                 parts = [tuple(map(int, part.split())) for part in places.split(";")]
                 spans[name] = [Span(label, start, end, "" if parts[1:] else words) for start, end in parts]
             elif name.startswith("E"):
-                events.append([part.rpartition(":")[2] for part in facts.split()])
+                events[name] = [part.rpartition(":")[2] for part in facts.split()]
+            elif name.startswith(("A", "M")) and len(facts.split()) > 1:
+                attributes.append(facts.split())
         except ValueError as error:
             raise NewscoderError(
                 f"{file}, line {number}, is no span with a start and an end. Correct it."
             ) from error
+
+    def in_events(name: str, pieces: list[Span]) -> list[Span]:
+        numbers = [str(n) for n, event in enumerate(events, 1) if name == event or name in events[event]]
+        return [replace(span, event=number) for number in numbers or [""] for span in pieces]
+
     for name, pieces in spans.items():
-        numbers = [str(number) for number, members in enumerate(events, 1) if name in members]
-        yield from (replace(span, event=event) for event in numbers or [""] for span in pieces)
+        yield from in_events(name, pieces)
+    for label, target, *value in attributes:
+        pieces = spans.get((events.get(target) or [target])[0], [])  # an event's first member is its trigger
+        said = [replace(span, label=label, value=" ".join(value), is_attribute=True) for span in pieces]
+        yield from in_events(target, said)

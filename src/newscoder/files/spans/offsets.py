@@ -28,6 +28,8 @@ class Span:
     value: str = ""
     default: Variable | None = None
     """What the file itself says that its variable is."""
+    is_attribute: bool = False
+    """It says something of another span, and counts only if the codebook has a variable of its name."""
 
 
 @dataclass(frozen=True)

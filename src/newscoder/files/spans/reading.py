@@ -43,12 +43,16 @@ def read_spans(
     known = {column_key(variable.name): variable for variable in variables}
     finder = _Finder(documents)
     numbers, rows, strangers, outside = [], [], [], 0
+    unknown = set[str]()
     for one in texts:
         if not (document := finder.find(one)):
             strangers.append(one.id or f"record {one.number}")
             continue
         marks, alignment = [], Alignment(one.text, document.text)
         for span in one.spans:
+            if span.is_attribute and column_key(span.label) not in known:
+                unknown.add(span.label)
+                continue
             variable, value, has_events = _meaning(span, known)
             place = _place(path, one, span, document.text, alignment)
             outside += span.start is not None and not place
@@ -64,6 +68,11 @@ def read_spans(
         raise NewscoderError(f"No text in {path} is one of the study's. Give the texts that were marked.")
     if strangers:
         warn(f"Left out {count(len(strangers), 'text')} of {path} that the study lacks: {some(strangers)}.")
+    if unknown:
+        warn(
+            f"{path} has attributes that were left out: {some(sorted(unknown))}. To keep one, give the "
+            "codebook a variable of its name."
+        )
     if outside:
         warn(
             f"{path} has {count(outside, 'mark')} outside the study's text, as in a headline. "
@@ -92,7 +101,7 @@ def _of_project(path: Path) -> list[MarkedText]:
         for coding in codings:
             variable, value = project.meanings[coding.code]
             settings = described(coding.description)[1]
-            value, event = settings.get("value", value), settings.get("event", "")
+            value, event = str(settings.get("value", value)), str(settings.get("event", ""))
             span = Span(variable.name, coding.start, coding.end, coding.name, "", event, value, variable)
             by_coder.setdefault(coding.coder, []).append(span)
         texts += [MarkedText(number, document.id, document.text, *work) for work in by_coder.items()]
