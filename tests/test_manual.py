@@ -1,48 +1,99 @@
 """What the manual says can be done, can be."""
 
+import json
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from studies import ITEMS
+from studies import DEMO, ITEMS
+
+from newscoder.project.demo import write_demo_files
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    return list(map(shlex.split, "".join(blocks).replace("\\\n", "").splitlines()))
 
 
 def test_the_tutorials_commands_run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
-    for program, *arguments in map(shlex.split, "".join(blocks).splitlines()):
+    for program, *arguments in commands("tutorial.md"):
         if program == "cd":
             monkeypatch.chdir(arguments[0])
             continue
         output = cli(*arguments).stdout
         if arguments[0] == "demo":
             assert "$ newscoder train" in output and "no evidence of accuracy" in output
+            assert Path(re.search("The report: +(.*)", output)[1]).exists()
         if arguments[0] == "sample":
             out = Path(arguments[-1])
             for sheet in out.glob("*.xlsx") if out.is_dir() else [out]:
-                fill_in(sheet)
+                fill_in(sheet, any_codes)
     assert pd.read_csv("final.csv")["topic_by"].value_counts().to_dict() == {"human": 195, "model": 105}
     assert np.isfinite(pd.read_csv("findings/estimates.csv")["estimate"]).any()
     assert Path("appendix/appendix.docx").exists() and Path("compared/tables.docx").exists()
 
 
-def fill_in(path):
-    """The demo's model-written labels stand in for a person. Where it has none, another item's do."""
-    book, truth = openpyxl.load_workbook(path), ITEMS.set_index("text")
+def test_the_case_studies_find_what_the_demo_was_made_with(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_demo_files(tmp_path)
+    for program, *arguments in commands("case-studies.md"):
+        if program == "cd" or arguments[0] == "demo":
+            continue
+        cli(*arguments)
+        if arguments[0] == "sample":
+            fill_in(arguments[-1], healing_story)
+        if "--sample" in arguments:
+            fill_in(arguments[arguments.index("--sample") + 1], new_events)
+    (effect,) = json.loads(Path("effects/regression.json").read_bytes())["over_time"]["effects"]
+    low, high = effect["rate_ratio_ci"]
+    assert 1 < low < 1.05 < high
+    counts = pd.read_csv("events/counts.csv", index_col="group")
+    for group, truth in {"all": 50, "2023": 21, "2024": 29}.items():
+        assert counts.loc[group, "count_low"] <= truth <= counts.loc[group, "count_high"]
+    assert 45 <= counts.loc["all", "listed"] <= 55
+
+
+def fill_in(path, answer):
+    """The demo's model-written labels stand in for a person."""
+    book = openpyxl.load_workbook(path)
     header, *rows = book.worksheets[0].rows
     for number, row in enumerate(rows):
         cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-        codes = truth.loc[text] if (text := cells["text"].value) in truth.index else truth.iloc[number]
-        for name in truth.columns.drop(["id", "date", "source"]):
-            cells[name].value = codes[name]
+        for name, code in answer(cells["text"].value, number).items():
+            cells[name].value = code
     book.save(path)
+
+
+def any_codes(text, number):
+    """Where the demo has no codes for a text, another item's do."""
+    truth = ITEMS.set_index("text").drop(columns=["id", "date", "source"])
+    return truth.loc[text] if text in truth.index else truth.iloc[number]
+
+
+def healing_story(text, number):
+    items = demo_rows("items.jsonl") + demo_rows("archive.jsonl")
+    return {"healing_story": next(item["healing_story"] for item in items if item["text"] == text)}
+
+
+def new_events(text, number):
+    reports = demo_rows("protests.jsonl")
+    place = [report["text"] for report in reports].index(text)
+    earlier = {event["event_id"] for report in reports[:place] for event in report["events"]}
+    return {"events": sum(event["event_id"] not in earlier for event in reports[place]["events"])}
+
+
+@cache
+def demo_rows(name):
+    return [json.loads(line) for line in (DEMO / name).read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -41,7 +41,7 @@ def demo(
         write_demo_files(folder)
         for arguments in commands:
             _run(arguments, folder)
-    report, coded, study = out / "model" / "report.html", out / "coded.xlsx", out / "study"
+    report, coded, study = out / "model-examples" / "report.html", out / "coded.xlsx", out / "study"
     if not study.exists():  # the visitor may have coded in it
         make_demo_study(study)
     lines = [command_line(*arguments) for arguments in commands]

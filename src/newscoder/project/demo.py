@@ -36,15 +36,16 @@ ____________________________________________________________
 
 
 def write_demo_files(folder: Path) -> None:
-    for name, copy in (("README.md", ABOUT), ("codebook.toml", "codebook.toml"), ("draft.txt", "draft.txt")):
-        (folder / copy).write_bytes((_SHIPPED / name).read_bytes())
+    (folder / ABOUT).write_bytes((_SHIPPED / "README.md").read_bytes())
+    for name in ("codebook.toml", "draft.txt", "calls.csv"):
+        (folder / name).write_bytes((_SHIPPED / name).read_bytes())
     items, archive = _table("items.jsonl"), _table("archive.jsonl")
     (folder / "texts").mkdir()
     for name, text in zip(items["id"], items["text"], strict=True):
         (folder / "texts" / f"{name}.txt").write_text(text, encoding="utf-8")
     variables = read_codebook(folder / "codebook.toml").variables
     write_table(folder / "codes.xlsx", [items.drop(columns="text")], variables=variables)
-    write_table(folder / "archive.csv", [archive])
+    write_table(folder / "archive.csv", [archive.drop(columns="healing_story")])
 
     # The same items as a database would give them, with some stories twice.
     download = pd.concat([items, archive, archive.head(4)], ignore_index=True)
@@ -54,6 +55,21 @@ def write_demo_files(folder: Path) -> None:
     (folder / "download.txt").write_text("".join(records), encoding="utf-8")
     sheet = download.head(_PILOT + _TRAINING)[["id", *(variable.name for variable in variables)]]
     write_table(folder / "training.xlsx", [sheet], variables=variables)
+    _write_protests(folder)
+
+
+def _write_protests(folder: Path) -> None:
+    """Every second report is coded, in a sheet with a row for each of its events."""
+    reports = [json.loads(line) for line in (_SHIPPED / "protests.jsonl").read_bytes().splitlines()]
+    write_table(folder / "protests.csv", [pd.DataFrame(reports).drop(columns="events")])
+    rows = []
+    for report in reports[::2]:
+        if not report["events"]:
+            rows.append({"id": report["id"], "event": 0, "protest": 0})
+        for number, fields in enumerate(report["events"], 1):
+            rows.append({"id": report["id"], "event": number, "protest": 1, **fields})
+    sheet = pd.DataFrame(rows).drop(columns="event_id").fillna("").astype(str)
+    write_table(folder / "protest-codes.xlsx", [sheet])
 
 
 def make_demo_study(folder: Path) -> None:
