@@ -14,6 +14,7 @@ lint: .venv/test-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/mkdocs build --strict --quiet
 
 # Many tests start a Python, which compiled source makes quicker. Sorting by size would leave the slowest files to the end.
 pytest: .venv/test-installed
