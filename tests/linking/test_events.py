@@ -99,7 +99,7 @@ def test_day_and_place_part_what_the_wording_cannot_and_conflicts_are_shown(
         for town in TOWNS
         for day in ("2021-03-06", "2021-03-13")
     }
-    assert events.loc[("Leeds", "2021-03-06"), ["size", "size_low", "size_high"]].tolist() == [300, 100, 999]
+    assert events.loc[("Leeds", "2021-03-06"), ["size", "size_low", "size_high"]].tolist() == [200, 100, 999]
     assert pd.read_csv("out/reports.csv").query("id == 'both'")["event_id"].nunique() == 2
     (first, *_) = json.loads((tmp_path / "out" / "events.geojson").read_bytes())["features"]
     assert first["geometry"]["coordinates"] == [-1.5, 53.8]

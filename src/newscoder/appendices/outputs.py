@@ -29,6 +29,8 @@ _FACTS = {
     "regress": ["regression.json"],
 }
 """The JSON files of each kind of output folder."""
+_OF_FILES = {"read": "methods", "sample": "methods", "code": "rows", "merge": "merged"}
+"""A key in the sidecar of each kind of output file. A table of marks or a sheet beside it has none."""
 _PASSED_OVER = (".cells", ".shards", "backups")
 _SIDECAR = ".meta.json"
 
@@ -149,7 +151,7 @@ def _output(path: Path) -> Output | None:
     if path.is_file():
         facts = read_sidecar(path) or {}
         command = record["command"] if record else "code" if "verdicts" in facts else None
-        if command not in ROAD or not facts.keys() - {"record"}:
+        if _OF_FILES.get(str(command)) not in facts:
             return None
         note_input(sidecar_path(path))
         return Output(path, command, facts, record)

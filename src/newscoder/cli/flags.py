@@ -23,7 +23,7 @@ def as_flag(option: Field[Any]) -> Parameter:
     declared = Option(
         *names,
         metavar=flag.metavar or "|".join(flag.choices),
-        help=flag.help + " Repeatable." * flag.repeatable,
+        help=f"{flag.help} Repeatable." if flag.repeatable else flag.help,
         case_sensitive=False,
         rich_help_panel=flag.panel,
     )

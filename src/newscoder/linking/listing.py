@@ -11,8 +11,9 @@ from newscoder.linking.reports import PLACE_COLUMNS, Reports
 from newscoder.values.numbers import parse_number
 
 RULES = (
-    "Where reports conflicted, an event got the median of their numbers, and else the value that most of "
-    "them gave, or among equals the earliest report's."
+    "Where reports conflicted, an event got the median of the numbers that they stated, or of the middles of "
+    "their ranges if they stated none. In other fields it got the value that most of them gave, or among "
+    "equals the earliest report's."
 )
 _MOST_WORDINGS = 5
 _MOST_IDS = 50
@@ -77,11 +78,13 @@ def _columns(variable: Variable, marks: pd.DataFrame) -> Iterator[tuple[str, pd.
     if variable.kind == "number":
         numbers = {value: parse_number(value) for value in values.unique()}
         figures = [(n.middle, n.low, n.high) if (n := numbers[value]) else (np.nan,) * 3 for value in values]
-        by_event = pd.DataFrame(figures, marks["event_id"], range(3), dtype=float).groupby(level=0)
+        table = pd.DataFrame(figures, marks["event_id"], ["middle", "low", "high"], dtype=float)
+        stated = table["middle"][table["low"] == table["high"]].groupby(level=0).median()
+        by_event = table.groupby(level=0)
         yield from [
-            (name, by_event[0].median()),
-            (f"{name}_low", by_event[1].min()),
-            (f"{name}_high", by_event[2].max()),
+            (name, stated.combine_first(by_event["middle"].median())),
+            (f"{name}_low", by_event["low"].min()),
+            (f"{name}_high", by_event["high"].max()),
         ]
         return
     if variable.kind not in ("date", "category"):
