@@ -78,11 +78,12 @@ class Index:
     vectorizer: Vectorizer
     features: Features
 
-    def closest(self, passages: Sequence[str], number: int = 500) -> list[str]:
-        """Give ids, the closest first. There are none for words that the corpus lacks, without an encoder."""
-        asked = self.vectorizer.transform([opening(passage) for passage in passages])
-        scores = self.features.phrases @ np.asarray(asked.phrases.sum(axis=0)).ravel()
-        scores += 0.5 * (self.features.tokens @ asked.tokens.sum(axis=0))
+    def closest(self, passages: Sequence[str], unlike: Sequence[str] = (), number: int = 500) -> list[str]:
+        """Give ids, the closest first. What the passages share with `unlike` is discounted (Rocchio 1971)."""
+        asked = self.vectorizer.transform([opening(passage) for passage in (*passages, *unlike)])
+        weights = np.array([1 / len(passages) for _ in passages] + [-1 / len(unlike) for _ in unlike], "f4")
+        scores = self.features.phrases @ (asked.phrases.T @ weights)
+        scores += 0.5 * (self.features.tokens @ (asked.tokens.T @ weights))
         return [self.ids[row] for row in np.argsort(-scores, kind="stable")[:number] if scores[row] > 0]
 
     def save(self, folder: Path) -> None:

@@ -19,6 +19,8 @@ from newscoder.sampling.sample import draw_round
 from newscoder.study.store.database import now
 
 MAX_SIZE = 20_000
+BY_LIKENESS = 2
+"""As an item's `picked`: the owner chose it as one like some examples, so no model replaces it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +132,8 @@ def add_items(project: Project, number: int, items: pd.DataFrame, overlap: int =
     project.run_many("INSERT OR IGNORE INTO round_items VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
 
 
-_UNASSIGNED = """SELECT text_id, position, shared FROM round_items i WHERE round_id = ? AND NOT EXISTS (
+_UNASSIGNED = f"""SELECT text_id, position, shared FROM round_items i
+                 WHERE round_id = ? AND picked != {BY_LIKENESS} AND NOT EXISTS (
                      SELECT 1 FROM assignments a WHERE a.round_id = i.round_id AND a.text_id = i.text_id)
                  ORDER BY position"""
 

@@ -99,7 +99,7 @@ def exclude(
     confirmed: Ticked = False,
 ) -> Response:
     rule = exclusions.Rule(wanted, keeps_matches=which == "others")
-    return _exclude(request, project, exclusions.caught(project, rule), rule.reason, confirmed, rule)
+    return exclude_texts(request, project, exclusions.caught(project, rule), rule.reason, confirmed, rule)
 
 
 @router.post("/copies")
@@ -109,7 +109,7 @@ def drop_copies(request: Request, project: Study) -> Response:
         done = f"Excluded {count(exclusions.apply(project), 'more text')}. Copies are dropped as they come."
         return go(request, "/texts/excluded", done)
     if ids := exclusions.caught(project, rule):
-        return _exclude(request, project, ids, rule.reason, True, rule)
+        return exclude_texts(request, project, ids, rule.reason, True, rule)
     return go(request, "/texts/excluded", "No copies were found.")
 
 
@@ -119,7 +119,7 @@ def exclude_upload(request: Request, project: Study, upload: Id, confirmed: Tick
         exclusions.Rule(upload=upload),
         f"The texts of {some(uploads.get(project, upload)['files'], 3)}",
     )
-    return _exclude(request, project, exclusions.caught(project, rule), reason, confirmed, rule)
+    return exclude_texts(request, project, exclusions.caught(project, rule), reason, confirmed, rule)
 
 
 @router.get("/{text:int}")
@@ -137,10 +137,10 @@ def show(request: Request, project: Study, text: Id) -> Response:
 @router.post("/{text:int}/exclude")
 def exclude_one(request: Request, project: Study, text: Id, confirmed: Ticked = False) -> Response:
     ids = [] if texts.is_excluded(project, text) else [text]
-    return _exclude(request, project, ids, f"{BY_HAND}: {texts.document(project, text).id}", confirmed)
+    return exclude_texts(request, project, ids, f"{BY_HAND}: {texts.document(project, text).id}", confirmed)
 
 
-def _exclude(
+def exclude_texts(
     request: Request,
     project: Project,
     ids: list[int],

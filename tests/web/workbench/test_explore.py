@@ -1,0 +1,138 @@
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+from language_servers import MODEL, ChatServer, completion
+from studies import ANNA, BEN, ITEMS, code, finish, link, make_round, make_study, true_codes
+
+import newscoder
+from newscoder.exploration.cases import kinds_of_case
+from newscoder.project import codebooks, exploring, jobs, open_cases, rounds, texts, themes
+from newscoder.project.executor import Connection
+from newscoder.training.cautions import picked_rows
+
+
+@pytest.fixture
+def project(tmp_path):
+    with make_study(tmp_path / "study", frame=ITEMS[:120]) as project:
+        yield project
+
+
+@pytest.fixture
+def found(project):
+    newscoder.explore(project.folder, out=project.folder / themes.FOLDER, words_only=True)
+    return themes.require(project)
+
+
+def listed(page):
+    return {int(text) for text in re.findall(r'href="/texts/(\d+)"', page.text)}
+
+
+def test_themes_are_found_in_the_background_and_named_by_a_language_model(project, app):
+    server, theme = ChatServer(), "/explore/themes/broad/1"
+    server.reply = lambda text, request: completion(
+        {"name": ["<b>Unrest"], "definition": ["The text is loud."]}
+    )
+    with TestClient(app, base_url="http://127.0.0.1:8766") as owner:
+        owner.get(link(project, ""))
+        assert "needs the themes" in owner.get("/explore/similar").text
+        owner.post("/explore", data={"words_only": "on"})
+        assert finish(project, jobs.latest(project, themes.FOLDER).id).state == "done"
+        assert "Out of date" not in (page := owner.get("/explore").text) and "no findings" in page
+
+        assert owner.post("/explore/names/broad").status_code == 422
+        app.state.executor.connect(Connection(MODEL, server.url, False, ""))
+        owner.post("/explore/names/broad")
+        assert finish(project, jobs.latest(project, themes.NAMES).id).state == "done"
+        page = owner.get("/explore?level=broad").text
+        assert "&lt;b&gt;Unrest" in page and f"named by {MODEL}" in page
+        owner.post(f"{theme}/draft", data={"version": themes.require(project).version, "label": "<b>Unrest"})
+    server.stop()
+    book = codebooks.latest(project)
+    assert book.variables[-1].definition == "The text is loud." and MODEL in book.notes["b_unrest"]
+
+
+def test_a_theme_a_search_and_examples_become_draft_variables(project, owner, found):
+    theme = found.get("medium", 1)
+    page = owner.post(
+        "/explore/themes/medium/1/draft", data={"version": found.version, "label": "First theme"}
+    )
+    assert theme.phrases[0] in owner.get(page.json()["go"]).text
+    owner.post("/explore/draft/search", params={"search": "strik* AND NOT hunger"}, data={"label": "Strikes"})
+    examples = exploring.numbers(project, theme.typical[:3])
+    owner.post("/explore/draft/examples", data={"label": "Examples", "examples": examples})
+
+    first, second, third = codebooks.latest(project).variables[-3:]
+    assert first.name == "first_theme" and first.keywords == tuple(theme.phrases[:8])
+    assert first.examples["1"][0] in " ".join(texts.document(project, examples[0]).with_headline.split())
+    assert second.keywords == ("strik*",) and all("strik" in each.lower() for each in second.examples["1"])
+    assert third.keywords and len(third.examples["1"]) == 3
+    assert owner.post("/rounds/new", data={"purpose": "pilot", "size": 5, "coders": [ANNA]}).is_success
+
+
+def test_a_theme_is_excluded_in_a_step_that_can_be_undone(project, owner, found):
+    path, form = "/explore/themes/fine/1/exclude", {"version": found.version}
+    assert owner.post(path, data=form).status_code == 409
+    assert owner.post(path, data={"version": "earlier", "confirmed": True}).status_code == 422
+    page = owner.get(owner.post(path, data=form | {"confirmed": True}).json()["go"]).text
+    assert texts.total(project) == 120 - len(found.members(found.get("fine", 1), with_copies=True)) < 120
+    assert 'themes/fine/1"' not in owner.get("/explore?level=fine").text
+    owner.post(re.search(r'action="(/undo/\d+)"', page)[1])
+    assert texts.total(project) == 120 and 'themes/fine/1"' in owner.get("/explore?level=fine").text
+
+
+def test_a_round_of_similar_texts_keeps_its_items_and_is_no_sample(project, owner, found):
+    code(project, make_round(project, size=40, coders=[ANNA]), ANNA)
+    like = {"code": "protest_event = 1 (yes)"}
+    assert min(listed(owner.get("/explore/similar", params=like))) > 40
+    owner.post("/explore/similar/round", params=like, data={"size": 10, "coders": [BEN]})
+    rounds.replace_waiting(project, 2, list(range(100, 120)))
+
+    items = code(project, 2, BEN)
+    assert len(items) == 10 and min(items) > 40
+    positive = [true_codes(project, item)["protest_event"] == "1" for item in items]
+    assert sum(positive) / 10 > (ITEMS["protest_event"][40:120] == "1").mean() + 0.2
+    assert picked_rows(newscoder.load_study(project.folder)).sum() == 10
+
+
+def test_nothing_of_a_validation_round_is_shown_and_disputes_of_a_pilot_are(project, owner, found):
+    def contrary(project, item):
+        return true_codes(project, item) | {"topic": "health"}
+
+    def code_both(number):
+        code(project, number, ANNA)
+        code(project, number, BEN, coder=contrary)
+
+    pilot = make_round(project, size=20, overlap=20)
+    code(project, pilot, ANNA)
+    assert not exploring.coded(project)  # Ben has yet to code them
+    code_both(pilot)
+    before = exploring.coded(project), open_cases.listed(project)
+    assert {each.variable.name for each in before[1]} == {"topic"}
+    assert "Coders differ" in owner.get("/explore/cases").text
+    assert "sets the first apart" in owner.get("/explore/words?code1=protest_event = 1 (yes)").text
+
+    project.run(
+        "UPDATE rounds SET purpose = 'validation' WHERE id = ?", [make_round(project, 60, 60, start=20)]
+    )
+    code_both(pilot + 1)
+    assert exploring.coded(project) == before[0]
+    assert {d.text for each in open_cases.listed(project) for ds in each.kinds.values() for d in ds} <= set(
+        range(21)
+    )
+    for path in ("themes/broad/1", "similar?text=1", "contexts?word=the"):
+        shown = listed(owner.get(f"/explore/{path}"))
+        assert shown and not shown.intersection(range(21, 81))
+
+
+def test_disputed_passages_are_sorted_by_the_phrases_that_ordinary_ones_lack():
+    passages = ["Police watched a hunger strike.", "Police left.", "A hunger strike ended, police said."]
+    kinds = kinds_of_case(passages, ["Police came.", "Police stayed.", "It rained."], ["en"])
+    assert kinds == {"hunger strike": [0, 2], "": [1]}
+
+
+def test_mistaken_selections_get_a_message(owner):
+    assert "fewer than two texts" in owner.get("/explore/words?search1=zzzz").text
+    assert "never closed" in owner.get("/explore/words?search2=(a").text
+    assert "Give a word" in owner.get("/explore/contexts?word=*").text
+    assert "Frequent phrases" in owner.get("/explore/words").text
