@@ -2,6 +2,7 @@
 
 python benchmarks/explore.py bertopic|newscoder|words [CORPUS...]
 python benchmarks/explore.py scale N
+    python benchmarks/explore.py rare
 """
 
 import os
@@ -16,6 +17,8 @@ import pandas as pd
 from common import DATA, NEWSCODER, print_table, run_cold
 from sklearn.metrics import adjusted_mutual_info_score
 
+from newscoder import explore
+from newscoder.exploration.likeness import Index
 from newscoder.systems.ensemble.encoders import SMALL_ENGLISH, SMALL_MULTILINGUAL
 
 ENCODERS = {"fr-topics": SMALL_MULTILINGUAL, "es-topics": SMALL_MULTILINGUAL, "reuters": SMALL_ENGLISH}
@@ -59,8 +62,6 @@ def bertopic(names: Sequence[str]) -> None:
 
 def ours(names: Sequence[str], words_only: bool) -> None:
     """The default level and the others, over three seeds. The first run, on an empty cache, is timed."""
-    from newscoder import explore
-
     rows = []
     for name in names:
         table, scores, seconds = corpus(name), [], []
@@ -76,10 +77,22 @@ def ours(names: Sequence[str], words_only: bool) -> None:
     print_table(("corpus", "AMI", "broad", "fine", "CPU seconds"), rows)
 
 
+def rare() -> None:
+    """From five examples of each rare Reuters topic, and 40 other texts: how many of the first 20 have it?"""
+    table = pd.read_csv(DATA / "reuters" / "test.csv.gz", keep_default_na=False, dtype={"id": str})
+    with tempfile.TemporaryDirectory() as folder:
+        explore(table[["id", "text"]], out=folder, words_only=True)
+        index, table, rows = Index.load(Path(folder)), table.set_index("id"), []
+    for _, codes in table.drop(columns="text").items():
+        if 25 <= codes.sum() <= 60:
+            like, unlike = (table["text"][codes == c].sample(n, random_state=0) for c, n in ((1, 5), (0, 40)))
+            found = [name for name in index.closest(list(like), list(unlike)) if name not in like.index]
+            rows.append((codes.mean(), codes[found[:20]].mean()))
+    print_table(("topics", "share", "among the first 20"), [(len(rows), *map(float, np.mean(rows, axis=0)))])
+
+
 def scale(size: int) -> None:
     """Each article joins four random Reuters stories, which makes about 500 words and few copies."""
-    from newscoder.exploration.likeness import Index
-
     stories = pd.read_csv(DATA / "reuters" / "train.csv.gz", keep_default_na=False)["text"].to_numpy(object)
     with tempfile.TemporaryDirectory() as folder:
         source, out, random = Path(folder, "texts.csv"), Path(folder, "themes"), np.random.default_rng(0)
@@ -99,6 +112,8 @@ if __name__ == "__main__":
     what, *rest = sys.argv[1:]
     if what == "scale":
         scale(int(rest[0]))
+    elif what == "rare":
+        rare()
     elif what == "bertopic":
         bertopic(rest or list(ENCODERS))
     else:

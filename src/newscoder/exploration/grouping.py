@@ -1,10 +1,10 @@
-"""Nested groups of vectors: a graph of nearest neighbours, its spectral embedding, and Ward's clustering."""
+"""Nested groups of vectors: a graph of nearest neighbours, its spectral embedding, and average linkage."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, ward
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import solve
 from scipy.sparse.linalg import eigsh
 from sklearn.metrics.cluster import contingency_matrix
@@ -29,7 +29,7 @@ def reduced(vectors: np.ndarray | sparse.csr_matrix, seed: int) -> np.ndarray:
     """Keep the main directions and even out their weights, lest the strongest, often a formula, decide."""
     number = min(_DIMENSIONS, vectors.shape[0] // 4, vectors.shape[1])
     directions, strengths, _ = randomized_svd(vectors, number, n_iter=3, random_state=seed)
-    return np.asarray(normalize(directions * np.sqrt(strengths)), np.float32)
+    return np.asarray(normalize(directions * strengths**0.7), np.float32)
 
 
 def group(
@@ -48,7 +48,7 @@ def group(
     values, axes = eigsh(
         scale @ graph @ scale, min(numbers[1] + 5, size // 2), which="LA", v0=start, tol=1e-4
     )
-    tree = ward(normalize(axes * (values / values.max()) ** 4))
+    tree = linkage(axes * (values / values.max()) ** 4, "average", "cosine")
     return np.array([_by_size(fcluster(tree, number, "maxclust")) for number in numbers])
 
 

@@ -77,7 +77,7 @@ class Exploration:
         basis = f"embeddings of their openings ({self.encoder}) and " if self.encoder else ""
         sentences = [
             f"To find ideas for the codebook, {count(self.grouped, 'distinct text')} were grouped with "
-            f"newscoder {__version__}, by {basis}tf-idf of their phrases, with Ward's method on a spectral "
+            f"newscoder {__version__}, by {basis}tf-idf of their phrases, with average linkage on a spectral "
             "embedding of the graph of nearest neighbours."
         ]
         if self.grouped < self.distinct:

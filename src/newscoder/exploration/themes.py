@@ -26,7 +26,7 @@ def vectors_of(texts: Sequence[str], features: Features, languages: Sequence[str
         return words
     encoder = load_encoder(encoder_for(languages), Context(), quantized=True)
     meaning = encoder.embed([text[:_ENCODED] for text in texts], Context()).astype(np.float32)
-    return grouping.reduced(np.hstack([normalize(meaning - meaning.mean(axis=0)), 0.5 * words]), seed)
+    return grouping.reduced(np.hstack([normalize(meaning - meaning.mean(axis=0)), 0.3 * words]), seed)
 
 
 def describe(

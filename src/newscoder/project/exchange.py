@@ -17,6 +17,7 @@ from newscoder.files.spans import write_spans
 from newscoder.files.tables import write_table
 from newscoder.project import (
     codebooks,
+    event_sample,
     memos,
     people,
     questions,
@@ -91,6 +92,8 @@ def export(project: Project, path: Path) -> None:
         "memos.csv": memos.table(project),
         "links.csv": report_links.table(project),
     }
+    if sample := event_sample.latest(project):
+        tables["event-sample.csv"] = pd.DataFrame(sample.rows)
     for codes, marks, among in (("codes", "marks", ~held_out), ("validation", "validation-marks", held_out)):
         tables[f"{codes}.csv"] = codes_sheet(records, among & _exported(records))
         for number, table in enumerate(marks_tables(records, among), 1):

@@ -94,7 +94,9 @@ def like_code(project: Project, index: Index, code: str) -> list[int]:
     known = {text for each, found in by_code.items() if each.startswith(f"{variable} = ") for text in found}
     sides = by_code[code], sorted(known.difference(by_code[code]))
     like, unlike = (openings(project, sample(side, _SEEDS)) for side in sides)
-    return [text for text in shown(project, index.closest(like, unlike, len(known) + 1000)) if text not in known]
+    return [
+        text for text in shown(project, index.closest(like, unlike, len(known) + 1000)) if text not in known
+    ]
 
 
 def selected(project: Project, wanted: search.Filter, code: str = "") -> list[int]:

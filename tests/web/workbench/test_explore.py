@@ -83,15 +83,15 @@ def test_a_theme_is_excluded_in_a_step_that_can_be_undone(project, owner, found)
 
 def test_a_round_of_similar_texts_keeps_its_items_and_is_no_sample(project, owner, found):
     code(project, make_round(project, size=40, coders=[ANNA]), ANNA)
-    like = {"code": "protest_event = 1 (yes)"}
+    like = {"code": "topic = health"}
     assert min(listed(owner.get("/explore/similar", params=like))) > 40
     owner.post("/explore/similar/round", params=like, data={"size": 10, "coders": [BEN]})
     rounds.replace_waiting(project, 2, list(range(100, 120)))
 
     items = code(project, 2, BEN)
     assert len(items) == 10 and min(items) > 40
-    positive = [true_codes(project, item)["protest_event"] == "1" for item in items]
-    assert sum(positive) / 10 > (ITEMS["protest_event"][40:120] == "1").mean() + 0.2
+    positive = [true_codes(project, item)["topic"] == "health" for item in items]
+    assert sum(positive) / 10 > (ITEMS["topic"][40:120] == "health").mean() + 0.2
     assert picked_rows(newscoder.load_study(project.folder)).sum() == 10
 
 

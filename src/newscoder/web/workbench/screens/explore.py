@@ -26,7 +26,6 @@ Number = Annotated[int, Field(ge=0, lt=2**31)]
 Numbers = Annotated[list[Number], Form(default_factory=list)]
 
 
-
 @router.get("")
 def overview(request: Request, project: Study, executor: Background, level: Level = "medium") -> Response:
     found, proposals = themes.find(project), themes.proposals(project)
@@ -95,7 +94,8 @@ def draft_theme(
         notes = f"The language model {proposal.model} proposed the first name and definition."
     examples = exploring.shown(project, chosen.typical)
     return _drafted(
-        request, exploring.draft(project, label, chosen.phrases[: exploring.KEYWORDS], examples, definition, notes)
+        request,
+        exploring.draft(project, label, chosen.phrases[: exploring.KEYWORDS], examples, definition, notes),
     )
 
 

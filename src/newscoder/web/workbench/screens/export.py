@@ -48,5 +48,5 @@ def for_refi(project: Study) -> Response:
 
 @router.get("/codebook.qdc")
 def codebook_for_refi(project: Study) -> Response:
-    variables = codebooks.latest(project).variables
-    return download(f"{project.name}.qdc", lambda path: refi.write_codebook(path, variables))
+    book = codebooks.latest(project)
+    return download(f"{project.name}.qdc", lambda path: refi.write_codebook(path, book.variables, book.notes))
