@@ -151,7 +151,7 @@ def _output(path: Path) -> Output | None:
     if path.is_file():
         facts = read_sidecar(path) or {}
         command = record["command"] if record else "code" if "verdicts" in facts else None
-        if _OF_FILES.get(str(command)) not in facts:
+        if not command or _OF_FILES.get(command) not in facts:
             return None
         note_input(sidecar_path(path))
         return Output(path, command, facts, record)
