@@ -71,7 +71,11 @@ def overview(request: Request, project: Study, search: str = "", start: Number =
                 listed.agg(" ".join, axis=1).str.contains(search.strip(), case=False, regex=False)
             ]
         rows, total = listed[start : start + _PAGE].to_dict("records"), len(listed)
-        _note_seen(project, (row["reports"].partition(" | ")[0] for row in rows))
+        firsts = [row["reports"].partition(" | ")[0] for row in rows]
+        numbers = _note_seen(project, firsts)
+        captions = texts.captions(project, numbers.values())
+        for row, first in zip(rows, firsts, strict=True):
+            row["caption"] = captions.get(numbers.get(first, 0), first)
     marked = coded_archive.marked_variables(project)
     return _events_page(
         request,

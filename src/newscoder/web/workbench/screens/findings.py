@@ -109,7 +109,7 @@ def show(request: Request, project: Study, number: Id) -> Response:
     if facts and facts.get("over_time"):
         regression = adapter(Regression).validate_python(facts)
         tables = regression_tables(regression)
-        charts = {name: chart_caption(regression, name) for name in charts}
+        charts = {name: chart_caption(regression, name) for name in sorted(charts, reverse=True)}
     return page(
         request,
         "finding.html",
