@@ -178,17 +178,21 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
     if cause and (gaps := coded_items.gaps_in_samples(project)):
         reason = "A sample is random only without gaps. Open the round again, and have those items coded."
         yield Step("Code the items that were passed over", reason, f"/rounds/{min(gaps)}", gaps[min(gaps)])
+    samples = [each["name"] for each in rounds.listed(project) if each["purpose"] == "validation"]
+    if any(name in cause for name in samples) and texts.uncoded(project):
+        reason = f"{cause} Bring those codes back, or draw a new sample. The earlier one's codes still count."
+        yield _round(project, "Start another validation round", reason, "validation", _VALIDATION)
     if checked and not known.validation and not analysis.failure(project, EVALUATION):
         reason = "The validation sample gives each variable the verdict that goes into your paper."
         yield Step("Test the model", reason, "/model/evaluate", is_job=True)
-    if known.validation:
-        yield from _improving(project, known)
     if stale := analysis.to_refresh(project):
         reason = f"Out of date: {some((job.title for job in stale), 3)}."
         yield Step("Compute the results again", reason, "/findings/refresh", is_job=True)
     if all(changes for _, changes in results.listed(project, [*analysis.FINDINGS, "events"])):
         reason = "Shares, trends, cross-tables and regressions, with valid intervals."
         yield Step("Get your findings", cause or reason, "/findings")
+    if known.validation:
+        yield from _improving(project, known)
     if not results.is_current(project, analysis.APPENDIX):
         reason = "It has the methods section, the tables, and a replication folder for the journal."
         yield Step("Write the appendix", reason, "/paper/appendix", is_job=True)
