@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 from newscoder.core.codebook import for_analysis
+from newscoder.core.draw import Draw
 from newscoder.core.errors import NewscoderError
 from newscoder.core.variable import Variable
+from newscoder.sheets.export import codes_sheet
 from newscoder.study import roles
 from newscoder.study.fingerprint import fingerprint
 from newscoder.study.marks import settle_marks
@@ -182,3 +184,13 @@ def test_events_are_paired_whatever_their_order_and_kept_by_majority():
         )
     )
     assert settled.marks[["event", "value"]].to_numpy().tolist() == [["1", "strike"], ["1", "2020-01-05"]]
+
+
+def test_a_training_round_that_was_drawn_at_random_is_not_picked():
+    draw = Draw(name="d", purpose="pilot", size=1, scope=9, population=9)
+    rows = [(str(n), "x", [("protest", "1")], {"round": n}) for n in range(2)]
+    records = records_of(
+        [PROTEST], *rows, rounds=[Round("first", "training", draw), Round("then", "training")]
+    )
+    assert roles.sampled_and_known(records).picked.tolist() == [False, True]
+    assert codes_sheet(records)["sample_purpose"].tolist() == ["pilot", "training"]

@@ -73,8 +73,7 @@ def read_codebook(name_or_path: str | Path | Codebook) -> Codebook:
         text = study_folder.codebook_text(Path(name_or_path))
         return parse_codebook(text, f"The codebook of {name_or_path}")
     if (path := Path(name_or_path).expanduser()).suffix.lower() in refi.SUFFIXES:
-        variables = tuple(replace(each, closed=bool(each.codes)) for each in refi.read_codebook(path))
-        return Codebook(variables, name=str(name_or_path))
+        return replace(refi.as_codebook(path), name=str(name_or_path))
     name, path = str(name_or_path), _CODEBOOKS.locate(name_or_path)
     return _codebook(_CODEBOOKS.read(name), name, path.parent)
 
@@ -276,7 +275,7 @@ def _check_level(variable: Variable, owner: str) -> None:
 def write_codebook(codebook: Codebook, path: Path) -> None:
     """Write paths as they are given. They are read relative to the codebook's folder."""
     if path.suffix.lower() == ".qdc":
-        refi.write_codebook(path, codebook.variables)
+        refi.write_codebook(path, codebook.variables, codebook.notes)
     else:
         path.write_text(codebook_text(codebook), encoding="utf-8")
 

@@ -79,7 +79,7 @@ def _draw_columns(records: Records, readings: pd.DataFrame) -> dict[str, list[st
     drawn = zip(rounds, readings["number"], readings["passed_over"], strict=True)
     columns = {
         WEIGHT: ["" if np.isnan(weight) else repr(weight) for weight in readings["weight"].tolist()],
-        PURPOSE: [each.purpose if each.purpose in PURPOSES else "" for each in rounds],
+        PURPOSE: [each.drawn_for if each.drawn_for in PURPOSES else "" for each in rounds],
         DRAW: [
             str(DrawnRow(each.draw, number, ids)) if each.draw and number else ""
             for each, number, ids in drawn

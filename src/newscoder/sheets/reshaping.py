@@ -13,22 +13,18 @@ from newscoder.core.errors import NewscoderError, some
 from newscoder.core.run import remark, warn
 from newscoder.core.sheet import ColumnNotes, Sheet, column_key, find_column
 from newscoder.core.variable import code_key
+from newscoder.files.tables.columns import without_totals
 from newscoder.sheets.pool import EVENT
 
-_TOTAL = re.compile(r"(?:(?:grand )?totals?|totale|totaal|sum|summe|somme|suma|gesamt):?")
 _GLUE = r"[\s_.:-]+"
 
 
-def without_totals(name: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """People sum their columns in a last row, whose figures would pass for codes."""
-    last = frame.iloc[-1:].to_dict("records")[0] if len(frame) else {}
-    if not _TOTAL.fullmatch(code_key(str(last.get("id", "")))) or last.get("text", "").strip():
-        return frame
-    remark(f'{name}: the last row, "{last["id"]}", is taken for a total and left out.')
-    return frame.iloc[:-1]
+def tidied(sheet: Sheet) -> Sheet:
+    """Undo what people do to a sheet by hand: a last row of totals, and rows added for further events."""
+    return _with_added_rows_filled(replace(sheet, frame=without_totals(sheet.name, sheet.frame)))
 
 
-def with_added_rows_filled(sheet: Sheet) -> Sheet:
+def _with_added_rows_filled(sheet: Sheet) -> Sheet:
     """A row that a coder added for the next event takes its id, coder and draw from the row above."""
     header = find_column(EVENT, sheet.frame.columns)
     if not (header and "id" in sheet.frame):

@@ -24,8 +24,7 @@ from newscoder.sheets.pool import GivenAs, Part, Pool, sheet_part
 from newscoder.sheets.reshaping import (
     from_coder_columns,
     from_decisions,
-    with_added_rows_filled,
-    without_totals,
+    tidied,
 )
 from newscoder.study import store
 
@@ -159,8 +158,7 @@ def _skipping(skip: bool) -> Iterator[None]:
 def _shaped(sheet: Sheet, source: Path | pd.DataFrame, options: StudyOptions) -> Sheet:
     if is_table_of_marks(sheet):
         return sheet
-    sheet = replace(sheet, frame=without_totals(sheet.name, sheet.frame))
-    shaped = from_coder_columns(from_decisions(_with_ids(with_added_rows_filled(sheet))), options.coders)
+    shaped = from_coder_columns(from_decisions(_with_ids(tidied(sheet))), options.coders)
     return with_machine_marks(shaped, source if isinstance(source, Path) else None)
 
 

@@ -59,6 +59,11 @@ class Round:
     source: str = ""
     """That folder, or the name of its sheet, which for a file is its path."""
 
+    @property
+    def drawn_for(self) -> str:
+        """A round for training that was drawn before any model picked nothing: it is a random sample."""
+        return self.draw.purpose if self.draw and self.purpose == "training" else self.purpose
+
 
 @dataclass(frozen=True)
 class Records:

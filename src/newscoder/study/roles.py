@@ -55,7 +55,7 @@ def sampled_and_known(records: Records, *, before_validation: bool = False) -> S
     validation = records.in_rounds(lambda each: each.purpose == "validation") & in_study & counts
     validated = {records.rounds[number].source for number in records.readings["round"][validation].unique()}
     pilot = records.in_rounds(lambda each: each.purpose == "pilot" and each.source not in validated)
-    picked = records.in_rounds(lambda each: each.purpose in _PICKED)
+    picked = records.in_rounds(lambda each: each.drawn_for in _PICKED)
     known = records.in_rounds(lambda each: each.given_as == "known") | picked
     known |= in_study & ~validation & (~pilot | before_validation)
     decisions = _decisions(records) & ~in_study
