@@ -330,8 +330,14 @@ def factors():
                 values = found.values[..., 1]
                 p = homogeneity(values, found.items, estimator.spread(values[0].mean()))[1]
                 first, second = np.triu_indices(size, 1)
+                variance = estimator.spread(values[0].mean()) * (
+                    1 / found.items[first] + 1 / found.items[second]
+                )
                 kept.append(
-                    (p >= 0.05, adjusted_differences(values[:, first], values[:, second])[3].min() >= 0.05)
+                    (
+                        p >= 0.05,
+                        adjusted_differences(values[:, first], values[:, second], variance)[3].min() >= 0.05,
+                    )
                 )
             for kind, share in zip(("test", "all pairs"), np.mean(kept, axis=0), strict=True):
                 results[kind, size, model, 300].append((share, 0.0, 0.0))

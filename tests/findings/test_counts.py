@@ -74,6 +74,8 @@ def test_thin_groups_are_pooled_marked_and_covered(world, where):
 
 
 def test_factor_in_a_fully_coded_archive_gets_pearsons_test(world):
+    states = newscoder.estimate(world.coded, world.truth, by="state", variables="protest")
+    assert states.differences()["p"].tolist() == pytest.approx(states.tests()["p"].tolist(), rel=1e-4)
     tests = newscoder.estimate(world.coded, world.truth, by=["year", "state"], variables="protest").tests()
     for factor, levels in (("year", world.coded["date"].str[:4]), ("state", world.coded["state"])):
         expected = chi2_contingency(pd.crosstab(levels, world.truth["protest"]), correction=False)
@@ -102,6 +104,8 @@ def test_pairs_are_adjusted_and_only_the_clear_ones_printed(cli, world):
         for name in ("versus", "group")
     )
     plain = np.hypot(second["ci"][1] - second["estimate"], first["estimate"] - first["ci"][0])
+    common = (first["estimate"] + second["estimate"]) / 2
+    plain = np.hypot(plain, 1.96 * np.sqrt(common * (1 - common) * 2 / 334))
     assert pair["ci"][1] - pair["difference"] == pytest.approx(plain * 2.9352 / 1.96, rel=1e-3)  # 15 pairs
     assert "minus" in cli(*flags, "--by", "year").stdout
 

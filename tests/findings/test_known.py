@@ -135,3 +135,11 @@ def test_a_sample_that_is_given_as_known_too_is_named(world):
     check = world.save(world.filled(newscoder.sample(world.coded, 50)), "check.csv")
     with pytest.raises(newscoder.NewscoderError, match=r"check\.csv was given as known"):
         newscoder.estimate(world.coded, check, known=check)
+
+
+def test_a_later_sample_takes_over_when_the_known_items_of_the_first_are_gone(world, known):
+    first = world.filled(newscoder.sample(world.coded, 100, known=known))
+    second = world.filled(newscoder.sample(world.coded, 300, codes=first))
+    findings = newscoder.estimate(world.coded, [first, second])
+    weights = findings.items().set_index("id")["protest_weight"]
+    assert weights[first["id"]].tolist() == pytest.approx([1] * 100, abs=0.01) and world.covers(findings)

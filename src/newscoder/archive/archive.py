@@ -28,7 +28,7 @@ from newscoder.files.coded_meta import read_meta
 from newscoder.files.documents.metadata import Metadata
 from newscoder.files.sources import Source, Sources, listed, read_documents
 from newscoder.files.tables import is_table, read_table
-from newscoder.sheets.reshaping import without_totals
+from newscoder.files.tables.columns import without_totals
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE
 
 _BATCHES_AT_ONCE = 20

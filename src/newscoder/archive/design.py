@@ -73,11 +73,17 @@ class Design:
         """Where samples overlap, each counts by its effective number of items per item in its scope."""
         rest = self.kept & ~known
         weights, rates = np.zeros((2, len(rest)))
+        refusals = []
         for sample in self.samples:
             if not (filled := answered[sample.rows] & sample.scope[sample.rows]).any():
                 continue
             _check_whole(sample)
-            self._check_passed_over(sample, known, answered, subject)
+            try:
+                self._check_passed_over(sample, known, answered, subject)
+            except NewscoderError as refusal:
+                # A later sample can take its place. This one's items then stand for themselves.
+                refusals.append(refusal)
+                continue
             part = np.bincount(sample.rows[filled], sample.weights[filled], len(rest))
             # Once the items that were checked before stand for themselves, it covers its whole scope.
             if sample.earlier and (earlier := answered & sample.scope & (part == 0)).any():
@@ -86,6 +92,8 @@ class Design:
             if (part := part * rest).any():
                 weights += effective_size(part) * part / part.sum()
                 rates += effective_size(part) / (sample.scope & rest).sum() * sample.scope
+        if refusals and (rest & (rates == 0)).any():
+            raise refusals[0]
         if not weights.any():
             return weights
         self._check_scope(rest & (rates == 0), subject)

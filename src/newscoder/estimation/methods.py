@@ -49,8 +49,8 @@ def methods_paragraph(
         )
     if any(entry.differences for entry in done):
         sentences.append(
-            "Intervals for differences follow Newcombe (1998), and are adjusted by Bonferroni's method for "
-            "all pairs that were compared on a code."
+            "Intervals for differences follow Newcombe (1998) with that variation added, and are adjusted by "
+            "Bonferroni's method for all pairs that were compared on a code."
         )
     if any(entry.trends for entry in done):
         sentences.append(

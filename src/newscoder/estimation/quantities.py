@@ -132,6 +132,11 @@ class Figures:
         """Mark the groups that have an estimate from their checked items alone."""
         return np.asarray(~np.isnan(self.values[0, :, 0]) & ~self.pooled)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        """The model may put fewer items into a group than people have seen there."""
+        return np.asarray(np.maximum(self.items, self.checked + self.known))
+
     @classmethod
     def joined(cls, parts: Sequence[Self], groups: np.ndarray) -> Self:
         """Put the groups of several after each other, and take some."""
@@ -232,7 +237,7 @@ class QuantityEstimator:
         groups = np.unique([partition.of_item[belongs], articles[belongs]], axis=1)[0]
         return np.bincount(groups, minlength=partition.size)[: partition.size]
 
-    def spread(self, level: float) -> float:
+    def spread(self, level: np.ndarray) -> np.ndarray | float:
         """Give the variance of single items around a share or mean, for a test."""
         if not self.quantity.scale:
             return level * (1 - level)

@@ -304,7 +304,3 @@ class Findings:
         notes = "".join(f"<p>{escape(text)}</p>" for text in dict.fromkeys([self.design, *self.cautions]))
         table = self.to_frame().dropna(axis=1, how="all")
         return notes + table.to_html(index=False, na_rep="", float_format="{:.3f}".format, max_rows=60)
-
-
-def p_value(p: float) -> str:
-    return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")

@@ -123,7 +123,7 @@ class Estimator:
             figures = self._by_group(cells, pool=is_corrected)
             rows += _estimates(variable.name, base, figures, labels, self._names, self.groups.missing)
             if is_corrected:
-                differences += self._differences(variable.name, figures)
+                differences += self._differences(variable.name, whole, figures)
                 tests += self._tests(variable.name, whole, cells, figures)
                 trends += self._trends(variable.name, cells)
         checked, rest = int(measure.sampled.sum()), int((population.kept & ~measure.known).sum())
@@ -156,14 +156,19 @@ class Estimator:
             places[self._cells[cell]] = number * self._parts.size + self.groups.parts[self._cells[cell]]
         return Figures.joined(found, places)
 
-    def _differences(self, name: str, figures: Figures) -> Iterator[Difference]:
+    def _differences(self, name: str, whole: QuantityEstimator, figures: Figures) -> Iterator[Difference]:
         """Pooled groups lean on the others, and so are not compared with them."""
         direct = np.flatnonzero(figures.is_direct)
         if not (pairs := self.groups.comparisons(dict(zip(direct, figures.items[direct], strict=True)))):
             return
         first, second = np.transpose(pairs)
         for place, label in enumerate(figures.labels):
-            found = adjusted_differences(figures.values[:, first, place], figures.values[:, second, place])
+            values, sizes = figures.values[..., place], figures.sizes
+            common = np.average(
+                [values[0, first], values[0, second]], axis=0, weights=[sizes[first], sizes[second]]
+            )
+            variance = whole.spread(common) * (1 / sizes[first] + 1 / sizes[second])
+            found = adjusted_differences(values[:, first], values[:, second], variance)
             for (one, other), (change, low, high, p) in zip(pairs, found.T.tolist(), strict=True):
                 ci = (low, high) if label == MEAN else (max(low, -1.0), min(high, 1.0))
                 yield Difference(name, label, self._names[other][0], self._names[one][0], change, ci, p)
@@ -181,10 +186,10 @@ class Estimator:
                 margin = whole.figures(self._margins[place])
             if (direct := margin.is_direct).sum() < 2:
                 continue
-            sizes = np.maximum(margin.items, margin.checked + margin.known)[direct]
+            sizes = margin.sizes[direct]
             for label in figures.labels:
                 values = margin.values[:, direct, list(margin.labels).index(label)]
-                spread = whole.spread(float(np.average(values[0], weights=sizes)))
+                spread = float(whole.spread(np.average(values[0], weights=sizes)))
                 yield FactorTest(name, label, factor.name, len(sizes), *homogeneity(values, sizes, spread))
 
     def _coded_margin(

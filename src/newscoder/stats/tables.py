@@ -167,10 +167,14 @@ def homogeneity(shares: np.ndarray, sizes: np.ndarray, variance: float) -> tuple
     return statistic, float(chdtrc(len(estimate) - 1, statistic))
 
 
-def adjusted_differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Take 3 x pairs, and give `second - first`, its limits and p. All hold together, by Bonferroni."""
+def adjusted_differences(first: np.ndarray, second: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Take 3 x pairs, and give `second - first`, its limits and p. All hold together, by Bonferroni.
+
+    `variance` is what the items' own variation adds to each pair's, as in `homogeneity`.
+    """
     change, pairs = difference(Shares(*first), Shares(*second)), first.shape[1]
-    below, above = (change.estimate - change.low) / Z, (change.high - change.estimate) / Z
+    sides = change.estimate - change.low, change.high - change.estimate
+    below, above = (np.sqrt((side / Z) ** 2 + variance) for side in sides)
     z = np.abs(change.estimate) / np.maximum(np.where(change.estimate > 0, below, above), 1e-12)
     critical = -ndtri(0.025 / pairs)
     low, high = change.estimate - critical * below, change.estimate + critical * above
