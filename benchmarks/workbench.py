@@ -4,8 +4,8 @@
 
 `build` makes two studies in FOLDER, of 100,000 and 10,000 articles, and goes on where it stopped. Each has
 50 variables and 3,000 coded items, of which 300 were coded by three people. The articles are sentences of
-police-events drawn at random, and the codes are random too. `refit`, `update` and `training` make a smaller
-study of real articles. `axe` fetches axe-core with npm. Every server listens on 127.0.0.1.
+police-events drawn at random, and the codes are random too. `refit` and `training` make a smaller study
+of real articles. `axe` fetches axe-core with npm. Every server listens on 127.0.0.1.
 """
 
 import random
@@ -29,8 +29,9 @@ from workbench_axe import axe
 from workbench_setup import SIZES, VARIABLES, Server, articles, build, chromium, studies, training_round
 
 import newscoder
-from newscoder.project import analysis, codebooks, jobs, links, people, rounds, texts, uploads
+from newscoder.project import analysis, codebooks, jobs, links, people, rounds, texts
 from newscoder.project.active_learning import Picker
+from newscoder.project.demo import make_demo_study
 from newscoder.project.executor import Executor
 from newscoder.project.project import Project
 
@@ -180,23 +181,19 @@ def _cpu_seconds() -> float:
 
 
 def update(folder: Path) -> None:
-    """Add 200 articles to a study whose archive is coded, beside coding that archive."""
+    """The demo's model codes a growing archive, and at each size 200 more articles arrive."""
     rows = []
-    for size in (3_000, 20_000):
-        training_round(folder).close()
-        with _copy_of(folder / "training") as project:
-            uploads.add(project, articles(0, size - texts.total(project)), ["archive.csv"])
-            articles(size, 200).to_csv(download := project.folder / "download.csv", index=False)
-            rounds.set_closed(project, 1, True)
-            with Executor(project).running():
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        make_demo_study(Path(scratch, "study"))
+        with Project(Path(scratch, "study")) as project:
+            with Executor(project, picks=False).running():
                 studies.finish(project, analysis.train(project, "auto"))
-            seconds = []
-            for source in ((), download):
-                before = _cpu_seconds()
-                newscoder.update(project.folder, source)
-                seconds.append(round(_cpu_seconds() - before, 1))
-            rows.append([texts.total(project) - 200, *seconds])
-    print_table(["articles", "CPU seconds to code all", "to add 200"], rows)
+            for start, size in ((0, 2000), (2000, 200), (2200, 8000), (10_200, 200)):
+                articles(start, size).to_csv(download := Path(scratch, f"{start}.csv"), index=False)
+                before, had = _cpu_seconds(), texts.total(project)
+                coded = newscoder.update(project.folder, download).coded
+                rows.append([had, size, coded, round(_cpu_seconds() - before, 1)])
+    print_table(["texts before", "added", "coded", "CPU seconds"], rows)
 
 
 def training(folder: Path) -> None:

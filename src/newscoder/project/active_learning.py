@@ -1,18 +1,21 @@
 """In a training round, refit the model as codes arrive, and let it choose what is coded next."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from time import monotonic
 
 import numpy as np
 
 import newscoder
 from newscoder.core.context import Context
-from newscoder.core.recipe import Recipe
+from newscoder.core.recipe import Cleaning, Recipe
 from newscoder.project import analysis, rounds, texts
 from newscoder.project.child import Child
 from newscoder.project.messages import for_screen
 from newscoder.project.project import Project
 from newscoder.study.store.database import now
+from newscoder.text.text import Text
 
 STEP = 10
 """A refit follows after so many more items."""
@@ -94,21 +97,29 @@ def _pool(project: Project, number: int) -> list[int]:
     )
 
 
+@lru_cache(maxsize=6 * POOL)
+def _text(original: str, cleaning: Cleaning) -> Text:
+    """A text's sentences, n-grams and vectors live as long as it does, so the next refit finds them."""
+    return Text(original, cleaning)
+
+
 def pick(pool: Sequence[int], system: str, folder: str = ".") -> list[int]:
     """The child's side: make one fit, and give the texts of the pool that would teach it most."""
+    from newscoder.dataset.training_set import learnable, study_groups, training_set
     from newscoder.sampling.active_learning import pick_for_training
     from newscoder.systems.languages import in_language_of
-    from newscoder.training.fitting import fit
+    from newscoder.systems.part import fit_part
 
     with Project(folder) as project:
         candidates = [texts.document(project, text) for text in pool]
-    study = newscoder.load_study(folder)
-    settings = (
-        {"static": True} if system == "auto" else {}
-    )  # picking needs speed, and no last bit of accuracy
+    study, _ = learnable(newscoder.load_study(folder))
+    # For articles, `static` runs no network: picking needs speed more than the last bit of accuracy.
+    settings = {"static": True} if system == "auto" else {}
     (recipe,) = in_language_of(study.texts, [Recipe(system=system, system_settings=settings)])
-    predictor = fit(study, recipe)
-    found = predictor.predict([predictor.text_of(document) for document in candidates], Context())
+    data = training_set(study, recipe.cleaning, study_groups(study))
+    known = [text if text.justifying else _text(text.original, recipe.cleaning) for text in data.texts]
+    part = fit_part(recipe, replace(data, texts=known), Context())
+    found = part.predict([_text(each.with_headline, recipe.cleaning) for each in candidates], Context())
     bodies = [document.text for document in (*candidates, *study.documents)]
     rows = pick_for_training(
         [prediction.probabilities for prediction in found.values()],
