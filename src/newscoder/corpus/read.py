@@ -15,7 +15,7 @@ from newscoder.core.run import collecting_warnings, warn
 from newscoder.corpus.aliases import Aliases
 from newscoder.corpus.exchange import CODEBOOKS, WrittenCodebook, convert_codebook, is_export, write_export
 from newscoder.corpus.options import CorpusOptions
-from newscoder.corpus.report import Survey, write_report
+from newscoder.corpus.report import ReportFigures, write_report
 from newscoder.corpus.result import Written
 from newscoder.corpus.search import Search
 from newscoder.corpus.table import Corpus
@@ -63,7 +63,7 @@ def read(
         corpus.fill(selection.batches(batches))
         if reading.date_column and not corpus.has_dates:
             warn(f'No source has dates in a column "{reading.date_column}". Check --date-column.')
-        survey = Survey(corpus.size) if page else None
+        survey = ReportFigures(corpus.size) if page else None
         if path and exporting:
             with replacing(path) as new:
                 write_export(new, corpus.frames(survey), options)

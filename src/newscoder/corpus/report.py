@@ -40,7 +40,7 @@ class Excerpt:
         return cls(document.id, meta, word_count(text), *parts)
 
 
-class Survey:
+class ReportFigures:
     """Gathers the page's figures from a corpus of a known size, in little memory."""
 
     def __init__(self, size: int) -> None:
@@ -102,7 +102,7 @@ class Survey:
         return len(self.lengths) - self._months.total()
 
 
-def write_report(path: Path, written: Written, survey: Survey, log: ReadLog, warnings: Sequence[str]) -> None:
+def write_report(path: Path, written: Written, survey: ReportFigures, log: ReadLog, warnings: Sequence[str]) -> None:
     from newscoder.pages.page import render  # a run without a report need not load Jinja
 
     files = list(log.files.items())

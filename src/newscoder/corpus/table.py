@@ -13,7 +13,7 @@ from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import check_cancelled, warn
 from newscoder.corpus.options import CorpusOptions
-from newscoder.corpus.report import Survey
+from newscoder.corpus.report import ReportFigures
 from newscoder.dataset.selection import Exclusion
 from newscoder.text.duplicates import duplicate_groups
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE, unit_documents
@@ -83,7 +83,7 @@ class Corpus:
         uses = Counter(map(id_key, ids))
         if repeated := list(dict.fromkeys(name for name in ids if uses[id_key(name)] > 1)):
             advice = "If downloads overlap, --duplicates drop keeps one of each. Otherwise give"
-            warn(f"Several rows share an id: {some(repeated)}. {'Give' if dropped else advice} each its own.")
+            warn(f"Several rows share an id: {some(repeated)}. {'Give' if dropped else advice} each a different one.")
 
     @property
     def columns(self) -> list[str]:
@@ -94,7 +94,7 @@ class Corpus:
         earlier = [_EARLIER_GROUP] if "group" in names else []
         return list(dict.fromkeys([*names, "group", *earlier, *marks, TEXT_BEFORE, "text", TEXT_AFTER]))
 
-    def frames(self, survey: Survey | None) -> Iterator[pd.DataFrame]:
+    def frames(self, survey: ReportFigures | None) -> Iterator[pd.DataFrame]:
         for batch in self._documents():
             check_cancelled()
             self.dates.update(filter(None, map(_day, batch)))

@@ -169,7 +169,7 @@ def _swap(folder: Path, new: Mapping[str, Path], written: Mapping[str, str | Non
             shutil.move(source, destination)
         raise
     for name in precious.keys() & new.keys():
-        remark(f"{folder / name} may hold your own work, so it is kept as {precious[name].name}.")
+        remark(f"{folder / name} may hold your work, so it is kept as {precious[name].name}.")
     for emptied in {(folder / name).parent for name in leaving} - {folder}:
         with suppress(OSError):
             emptied.rmdir()

@@ -14,8 +14,8 @@ from newscoder.features.encoder import DEFAULT_ENCODER, load_encoder
 from newscoder.features.hub import UnavailableError
 from newscoder.guidelines.draft import Draft, DraftError, check_size, plain, split_draft, title_apart
 from newscoder.guidelines.examples import Likeness
-from newscoder.guidelines.matching import Marks, Matcher, Topic, standing
-from newscoder.guidelines.pack import Pack, Rule
+from newscoder.guidelines.matching import SentenceMarks, Matcher, Topic, standing
+from newscoder.guidelines.pack import Pack, Guideline
 from newscoder.guidelines.review import About, DraftReview, Finding, Status
 from newscoder.text.language import looks_english
 from newscoder.text.sentences import Span
@@ -36,7 +36,7 @@ class Checker:
         self._encoder = encoder
         self._matcher = Matcher(pack)
         self._topics: dict[bytes, Topic] = {}
-        self._marks: dict[bytes, Marks] = {}
+        self._marks: dict[bytes, SentenceMarks] = {}
 
     @cached_property
     def likeness(self) -> Likeness | None:
@@ -120,7 +120,7 @@ class Checker:
         hinted = len({hint for topic in topics for hint in topic.hints}) >= 2
         return hinted or any(topic.named for topic in topics)
 
-    def _marks_of(self, sentences: Sequence[str], on_subject: bool) -> list[Marks]:
+    def _marks_of(self, sentences: Sequence[str], on_subject: bool) -> list[SentenceMarks]:
         """Only a draft on the subject is encoded, and of that only the sentences not seen before."""
         rules = [rule for rule in self.pack.rule if on_subject or rule.scope == "everywhere"]
         keys = [_key(f"{on_subject} {sentence}") for sentence in sentences]
@@ -134,7 +134,7 @@ class Checker:
         _remember(self._marks, marks)
         return [marks[key] for key in keys]
 
-    def _passages(self, draft: Draft, marks: Sequence[Marks]) -> Iterator[tuple[Span, Rule]]:
+    def _passages(self, draft: Draft, marks: Sequence[SentenceMarks]) -> Iterator[tuple[Span, Guideline]]:
         for n, (start, end) in enumerate(draft.spans):
             places = plain(draft.text[start:end])[1] if marks[n].by_rule else []
             for rule in self.pack.rule:
@@ -142,7 +142,7 @@ class Checker:
                     for a, b in standing(marks, n, rule):
                         yield (start + places[a], start + places[b - 1] + 1), rule
 
-    def _finding(self, rule: Rule, given: str, draft: Draft, span: Span, region_text: str) -> Finding:
+    def _finding(self, rule: Guideline, given: str, draft: Draft, span: Span, region_text: str) -> Finding:
         start, end = draft.as_given(*span)
         better = "" if rule.missing else self._matcher.better(rule, plain(draft.text[slice(*span)])[0])
         return Finding(
@@ -170,7 +170,7 @@ class Checker:
         )
 
 
-def _missing(rule: Rule, region_text: str) -> Finding:
+def _missing(rule: Guideline, region_text: str) -> Finding:
     advice, better = (text.replace("{region}", region_text) for text in (rule.missing, rule.better))
     return Finding(
         rule=rule.id,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
-from newscoder.guidelines.pack import Pack, Rule
+from newscoder.guidelines.pack import Pack, Guideline
 from newscoder.guidelines.patterns import Patterns, compile_patterns, merged
 from newscoder.text.sentences import Span
 
@@ -37,7 +37,7 @@ class RuleMarks:
 
 
 @dataclass(frozen=True)
-class Marks:
+class SentenceMarks:
     """All that is remembered of a sentence. It holds no text."""
 
     by_rule: Mapping[str, RuleMarks]
@@ -79,7 +79,7 @@ class Matcher:
         hints = frozenset(n for n, hint in enumerate(self._subject_hints.compiled) if hint.search(sentence))
         return Topic(not self._subject.compiled or self._subject.occur_in(sentence), hints)
 
-    def marks(self, sentence: str, rules: Sequence[Rule], likeness: Mapping[str, float]) -> Marks:
+    def marks(self, sentence: str, rules: Sequence[Guideline], likeness: Mapping[str, float]) -> SentenceMarks:
         """`likeness` is the sentence's score by rule id, where the encoder has seen it."""
         refuted = self._refutations.occur_in(sentence)
         on_subject = self._without_look_alikes(sentence)
@@ -88,13 +88,13 @@ class Matcher:
             seen = sentence if rule.scope == "everywhere" else on_subject
             if marks := self._rule_marks(rule, seen, refuted, likeness.get(rule.id, 0)):
                 by_rule[rule.id] = marks
-        return Marks(by_rule, self._before.occur_in(sentence), self._after.occur_in(sentence))
+        return SentenceMarks(by_rule, self._before.occur_in(sentence), self._after.occur_in(sentence))
 
-    def better(self, rule: Rule, passage: str) -> str:
+    def better(self, rule: Guideline, passage: str) -> str:
         choices = zip(self._rules[rule.id].better_for.compiled, rule.better_for.values(), strict=True)
         return next((wording for pattern, wording in choices if pattern.search(passage)), rule.better)
 
-    def _rule_marks(self, rule: Rule, sentence: str, refuted: bool, score: float) -> RuleMarks | None:
+    def _rule_marks(self, rule: Guideline, sentence: str, refuted: bool, score: float) -> RuleMarks | None:
         compiled = self._rules[rule.id]
         firm, claims, sequels = (
             p.spans(sentence) for p in (compiled.patterns, compiled.claims, compiled.sequels)
@@ -108,7 +108,7 @@ class Matcher:
         opens = compiled.openers.occur_in(sentence)
         return RuleMarks(firm, stated, sequels, opens) if firm or stated or sequels or opens else None
 
-    def _is_like(self, rule: Rule, sentence: str, score: float) -> bool:
+    def _is_like(self, rule: Guideline, sentence: str, score: float) -> bool:
         if score >= rule.threshold:
             return True
         return score >= HINTED * rule.threshold and self._rules[rule.id].hints.occur_in(sentence)
@@ -123,7 +123,7 @@ class Matcher:
         return sentence
 
 
-def standing(marks: Sequence[Marks], n: int, rule: Rule) -> list[Span]:
+def standing(marks: Sequence[SentenceMarks], n: int, rule: Guideline) -> list[Span]:
     """Give a rule's spans in sentence `n` that stand once the neighbours have had their say."""
     if not (here := marks[n].by_rule.get(rule.id)):
         return []

@@ -19,7 +19,7 @@ Wordings = tuple[Wording, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
+class Guideline:
     id: Wording
     level: RuleLevel
     advice: Wording
@@ -91,7 +91,7 @@ class Pack:
     subject: Subject = field(default_factory=Subject)
     denial: Denial = field(default_factory=Denial)
     region: tuple[Region, ...] = ()
-    rule: tuple[Rule, ...] = ()
+    rule: tuple[Guideline, ...] = ()
 
     @property
     def subject_name(self) -> str:
@@ -130,8 +130,8 @@ def _tables(table: Mapping[str, Any], key: str, owner: str) -> list[dict[str, An
     return found
 
 
-def _rule(table: Mapping[str, Any], number: int, owner: str) -> Rule:
-    return configure(Rule, table, f'{owner}, rule "{table.get("id", f"number {number}")}",')
+def _rule(table: Mapping[str, Any], number: int, owner: str) -> Guideline:
+    return configure(Guideline, table, f'{owner}, rule "{table.get("id", f"number {number}")}",')
 
 
 def _check_rules(pack: Pack, owner: str) -> None:
@@ -141,7 +141,7 @@ def _check_rules(pack: Pack, owner: str) -> None:
     for rule in pack.rule:
         place = f'{owner}, rule "{rule.id}",'
         if ids.count(rule.id) > 1:
-            raise NewscoderError(f"{place} occurs twice. Give each rule its own id.")
+            raise NewscoderError(f"{place} occurs twice. Give each rule a different id.")
         if rule.id in ("id", "file", "status", "rules_not_run"):
             raise NewscoderError(f"{place} has the name of a column in check's table. Give it another id.")
         if not (rule.has_patterns or rule.examples):

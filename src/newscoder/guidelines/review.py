@@ -24,7 +24,7 @@ class Status(StrEnum):
 class Finding:
     rule: str
     level: str
-    """The rule's own, or `missing`."""
+    """The rule's, or `missing`."""
     start: int | None
     end: int | None
     """Code points, as for slicing. None for something missing."""

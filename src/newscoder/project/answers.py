@@ -1,4 +1,4 @@
-"""Saving what a coder does, and giving them their own work back."""
+"""Saving what a coder does, and giving them their work back."""
 
 import json
 import sqlite3

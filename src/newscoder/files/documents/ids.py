@@ -22,7 +22,7 @@ class Ids:
         self._renamed: list[str] = []
 
     def for_row(self, document: Document) -> Document:
-        """A table's own ids are the user's, and stay as they are."""
+        """A table's ids are the user's, and stay as they are."""
         return document if document.id.strip() else self._from_content(document, [document.text])
 
     def for_item(self, document: Document) -> Document:

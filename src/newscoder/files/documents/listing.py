@@ -27,7 +27,7 @@ from newscoder.files.study_folder import is_study
 _BOOKKEEPING = re.compile(
     r"~\$.*|\.ds_store|thumbs\.db|desktop\.ini"  # Office's lock files, and what Windows and macOS leave
     r"|_success|_(?:common_)?metadata|_(?:committed|started)_\d+|_temporary"  # Spark's
-    r"|.*\.meta\.json|.*\.bak|.*\.lock",  # our own
+    r"|.*\.meta\.json|.*\.bak|.*\.lock",  # what newscoder writes
     re.IGNORECASE,
 )
 """Passed over even where it is named, as by a shell that fills in `*`."""

@@ -29,7 +29,7 @@ _SETTINGS = re.compile(r"\s*\[newscoder (\{.*\})\]\s*$")
 
 
 @dataclass(frozen=True)
-class Project:
+class RefiProject:
     variables: list[Variable]
     meanings: Mapping[str, tuple[Variable, str]]
     """By a code's GUID, its variable and the value that it stands for."""
@@ -56,7 +56,7 @@ def as_codebook(path: Path) -> Codebook:
     return codebook
 
 
-def read_project(path: Path) -> Project:
+def read_project(path: Path) -> RefiProject:
     parts = _parts(path)
     codebook, meanings = _codebook(path, parts)
     sources = [part for part in parts if isinstance(part, Source)]
@@ -77,7 +77,7 @@ def read_project(path: Path) -> Project:
             codings.append([coding for coding in source.codings if coding.code in meanings])
     if not documents:
         raise NewscoderError(f"{path} holds no texts. Export the whole project, as a .qdpx file.")
-    return Project(list(codebook.variables), meanings, documents, codings)
+    return RefiProject(list(codebook.variables), meanings, documents, codings)
 
 
 def _parts(path: Path) -> list[Code | Source]:

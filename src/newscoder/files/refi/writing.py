@@ -19,7 +19,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COLUMNS = ("title", "date", "source")
 
 
-class Selection(NamedTuple):
+class CodedSelection(NamedTuple):
     variable: Variable
     value: str
     event: str
@@ -36,7 +36,7 @@ def write_codebook(path: Path, variables: Sequence[Variable], notes: Mapping[str
 
 
 def write_project(
-    path: Path, variables: Sequence[Variable], sources: Sequence[tuple[Document, Sequence[Selection]]]
+    path: Path, variables: Sequence[Variable], sources: Sequence[tuple[Document, Sequence[CodedSelection]]]
 ) -> None:
     """Positions count code points, and the end is exclusive, which is how programs read the standard."""
     root = _root("Project", "project")
@@ -66,7 +66,7 @@ def write_project(
         _pack(package, "project.qde", _xml(root))
 
 
-def _add_codings(source: etree._Element, text: str, selections: Sequence[Selection]) -> None:
+def _add_codings(source: etree._Element, text: str, selections: Sequence[CodedSelection]) -> None:
     for number, one in enumerate(sorted(selections, key=lambda one: one.start is None)):
         holder, key = source, (source.get("guid"), number)
         user = {"creatingUser": _guid("user", one.coder)} if one.coder else {}

@@ -1,4 +1,4 @@
-"""An export of spans to a table of marks, with its offsets moved onto the study's own texts."""
+"""An export of spans to a table of marks, with its offsets moved onto the study's texts."""
 
 import tempfile
 from collections.abc import Sequence

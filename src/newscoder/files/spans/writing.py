@@ -12,12 +12,12 @@ from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable, code_key
-from newscoder.files.refi.writing import Selection, has_subcodes, write_project
+from newscoder.files.refi.writing import CodedSelection, has_subcodes, write_project
 from newscoder.files.tables.batch import text_frame
 
 SUFFIXES = (".jsonl", ".qdpx")
 
-Sources = Sequence[tuple[Document, Sequence[Selection]]]
+Sources = Sequence[tuple[Document, Sequence[CodedSelection]]]
 
 
 def write_spans(
@@ -65,7 +65,7 @@ def _variables(rows: Sequence[Mapping[str, str]], variables: Sequence[Variable])
 
 def _source(
     document: Document, rows: Sequence[Mapping[str, str]], variables: Mapping[str, Variable]
-) -> tuple[Document, list[Selection]]:
+) -> tuple[Document, list[CodedSelection]]:
     whole = document.with_headline
 
     def moved(cell: str) -> int | None:
@@ -75,7 +75,7 @@ def _source(
         return place - whole.count("\r\n", 0, place)
 
     selections = [
-        Selection(
+        CodedSelection(
             variables[row["variable"]],
             row.get("value", ""),
             row.get("event", ""),
@@ -90,11 +90,11 @@ def _source(
     return replace(document, text=whole.replace("\r\n", "\n")), said
 
 
-def _is_a_no(one: Selection) -> bool:
+def _is_a_no(one: CodedSelection) -> bool:
     return one.variable.kind == "category" and not has_subcodes(one.variable) and code_key(one.value) == "0"
 
 
-def _is_a_code(one: Selection) -> bool:
+def _is_a_code(one: CodedSelection) -> bool:
     if one.variable.kind != "category":
         return one.start is not None
     return (one.start is not None or not one.event) and (bool(one.value) or not has_subcodes(one.variable))
@@ -118,7 +118,7 @@ def _units(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
-def _label(one: Selection) -> str:
+def _label(one: CodedSelection) -> str:
     label = (
         f"{one.variable.name}: {one.value}" if has_subcodes(one.variable) and one.value else one.variable.name
     )

@@ -77,7 +77,7 @@ def _dated(cell: object, as_date: Callable[[float], datetime]) -> object:
 
 
 def _full_names(meta: pyreadstat.metadata_container) -> dict[str, str]:
-    """Undo our own renaming. The first release left no note, but a confidence's label has the full name."""
+    """Undo the renaming on export. Without a note, a confidence's label has the full name."""
     with suppress(ValueError, TypeError):
         return dict(
             json.loads("".join(n.strip().removeprefix(_NAMES) for n in meta.notes if n.startswith(_NAMES)))
@@ -231,7 +231,7 @@ def _with_notes(data: bytes, notes: Sequence[str]) -> bytes:
     start = data.index(b"<map>") + len("<map>")
     offsets = struct.unpack_from("<14Q", data, start)
     place = offsets[8] + len("<characteristics>")
-    moved = struct.pack("<14Q", *(offset + len(added) * (offset > place) for offset in offsets))
+    moved = struct.pack("<14Q", *(offset + len(added) if offset > place else offset for offset in offsets))
     return b"".join([data[:start], moved, data[start + len(moved) : place], added, data[place:]])
 
 

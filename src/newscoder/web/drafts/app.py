@@ -48,7 +48,7 @@ class DraftRequest(BaseModel, extra="forbid"):
 def make_app(checker: Checker, model: "Predictor | None" = None, region: str | None = None) -> FastAPI:
     pack = checker.pack
     default_text = pack.region_text(region)
-    # FastAPI's own documentation pages load scripts from the internet, and its telemetry records errors.
+    # FastAPI's documentation pages load scripts from the internet, and its telemetry records errors.
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     one_at_a_time = Lock()  # the checker's memory and the PDF reader are not safe between threads
 

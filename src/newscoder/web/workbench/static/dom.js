@@ -27,7 +27,7 @@ export function remembered(name, initial) {
   return { get: () => trying((key) => localStorage.getItem(key)) ?? initial, set: (value) => trying((key) => localStorage.setItem(key, value)) };
 }
 
-/** The server's own refusal. Any other failure means that it was not reached. */
+/** The server's refusal. Any other failure means that it was not reached. */
 export class Refusal extends Error {
   constructor(status, answer) {
     super(answer.detail);

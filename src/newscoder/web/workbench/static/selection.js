@@ -1,5 +1,5 @@
 // The words that a coder has selected, by mouse, touch or keyboard. They stay selected until they are used,
-// since a tap on a button, or a move into a field, ends the browser's own selection.
+// since a tap on a button, or a move into a field, ends the browser's selection.
 
 import { firstInSight, offsetOf } from "./article.js";
 import { $ } from "./dom.js";
