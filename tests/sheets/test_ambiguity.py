@@ -78,6 +78,13 @@ def test_ticks_and_blanks_need_the_key_that_the_message_names():
     assert (study.variables[0].positive, "".join(codes(study).values())) == ("X", "X00X0X0")
 
 
+def test_a_tick_is_the_other_of_two_listed_codes_once_the_blank_is_explained():
+    listed = '[variables.v]\ncodes = { 0 = "no", 1 = "yes" }\n'
+    with pytest.raises(NewscoderError, match=r"If it is a tick .* blank = 0 under \[variables.v\]"):
+        load_sheets(column(TICKS), book(listed))
+    assert "".join(codes(load_sheets(column(TICKS), book(f"{listed}blank = 0"))).values()) == "1001010"
+
+
 def test_one_coder_who_ticks_only_yes_is_refused_beside_others():
     sheets = [column(list("1001010")), column([cell and "1" for cell in TICKS])]
     with pytest.raises(NewscoderError, match='DataFrame 2 has only "1" and blanks'):

@@ -102,7 +102,9 @@ class ReportFigures:
         return len(self.lengths) - self._months.total()
 
 
-def write_report(path: Path, written: Written, survey: ReportFigures, log: ReadLog, warnings: Sequence[str]) -> None:
+def write_report(
+    path: Path, written: Written, survey: ReportFigures, log: ReadLog, warnings: Sequence[str]
+) -> None:
     from newscoder.pages.page import render  # a run without a report need not load Jinja
 
     files = list(log.files.items())

@@ -79,7 +79,9 @@ class Matcher:
         hints = frozenset(n for n, hint in enumerate(self._subject_hints.compiled) if hint.search(sentence))
         return Topic(not self._subject.compiled or self._subject.occur_in(sentence), hints)
 
-    def marks(self, sentence: str, rules: Sequence[Guideline], likeness: Mapping[str, float]) -> SentenceMarks:
+    def marks(
+        self, sentence: str, rules: Sequence[Guideline], likeness: Mapping[str, float]
+    ) -> SentenceMarks:
         """`likeness` is the sentence's score by rule id, where the encoder has seen it."""
         refuted = self._refutations.occur_in(sentence)
         on_subject = self._without_look_alikes(sentence)

@@ -47,7 +47,7 @@ def take(project: Project, who: int) -> list[int]:
 def solution(project: Project, text: int, who: int) -> list[Feedback]:
     work = answers.assignment(project, PRACTICE, text, who)
     if work["state"] != "done":
-        raise NewscoderError("Give your codes first.")
+        raise NewscoderError("Give your own codes first.")
     return _compare(project, text, work["id"])
 
 

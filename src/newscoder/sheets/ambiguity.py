@@ -13,13 +13,13 @@ from newscoder.core.errors import count, some
 from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, column_key, find_column
 from newscoder.core.variable import BLANK_IS_NOT_CODED, NOT_CODED, Variable, code_key
-from newscoder.sheets.cells import CodedColumn, looks_multiple, split_cell
+from newscoder.sheets.cells import CROSSES, CodedColumn, looks_multiple, split_cell
 from newscoder.sheets.machine_codes import why_no_variable
 from newscoder.sheets.pool import EVENT, Pool
 from newscoder.study.settling import Settled, SharedItems
 
 _TICKS = frozenset(
-    ["1", "x", "yes", "y", "ja", "j", "oui", "sí", "si", "true", "wahr", "checked", "+", "*", "✓", "✔", "√"]
+    ["1", "yes", "y", "ja", "j", "oui", "sí", "si", "true", "wahr", "checked", "+", "*", *CROSSES]
 )
 _TIME_OF_DAY = re.compile(r".*\d\d?[-/.]\d\d?[-/.]\d{2,4}[ T,]+\d\d?:\d\d.*")
 _MOST_CORRECTED = 0.1
@@ -76,10 +76,15 @@ def unknown_code(place: Place, coded: CodedColumn, codes: Sequence[str], entry: 
     else:
         what = f"none of its codes: {some(entry.codes, 12)}"
     others = f" There are {count(len(rows), 'such row')}, with {some(codes)}." if len(rows) > 1 else ""
-    cause = (
-        f'{place(rows[0])}: "{entry.name}" has "{first[:60]}", which is {what}.{others} Correct the sheet, '
-        'or list it in the codebook under codes or, if it means "not coded", under missing.'
+    advice = (
+        "Correct the sheet, or list it in the codebook: under codes if it is a further code, under recode if "
+        'it stands for one of these, and under missing if it means "not coded".'
     )
+    if len(entry.codes) == 2 and not entry.blank and set(map(code_key, codes)) <= set(CROSSES):
+        advice = (
+            f'If it is a tick and a blank means "no", write {_blank_line(entry)}. Else correct the sheet.'
+        )
+    cause = f'{place(rows[0])}: "{entry.name}" has "{first[:60]}", which is {what}.{others} {advice}'
     return Doubt("unknown_code", entry.name, cause)
 
 
@@ -98,16 +103,20 @@ def is_tick(variable: Variable) -> bool:
     return len(variable.codes) == 1 and code_key(variable.codes[0]) in _TICKS
 
 
-def blank_advice(variable: Variable) -> str:
+def _blank_line(variable: Variable) -> str:
     no = "0"
     if variable.choice_of:
         no = "none"
     elif len(variable.codes) == 2:
         no = variable.codes[1 - (with_codes(variable, variable.codes).positive_index or 0)]
     spelled = no if no.isdecimal() else f'"{no}"'
+    return f"blank = {spelled} under {_table_of(variable)} in the codebook"
+
+
+def blank_advice(variable: Variable) -> str:
     return (
-        f'If a blank means "no", write blank = {spelled} under {_table_of(variable)} in the codebook. If it '
-        f'means that the item was not coded, write blank = "{BLANK_IS_NOT_CODED}".'
+        f'If a blank means "no", write {_blank_line(variable)}. If it means that the item was not coded, '
+        f'write blank = "{BLANK_IS_NOT_CODED}".'
     )
 
 

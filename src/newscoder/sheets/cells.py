@@ -23,6 +23,9 @@ ERROR_CELLS = ("#n/a", "#null!", "#value!", "#ref!", "#div/0!", "#name?", "#num!
 NONE = ("none", "-", "0")
 """A coder's way to say that no code of a `multiple` variable applies. A blank means "not coded"."""
 
+CROSSES = ("x", "✓", "✔", "√")
+"""How people tick a box without a word."""
+
 _MOST_CHOICES = 300
 _LISTS = re.compile(r"[;|,]")
 
@@ -80,6 +83,7 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
     ticks = _ticks(filled, entry, blank) if entry.multiple else _single(filled, entry)
 
     recode = {old: new for old, new in entry.recode.items() if code_key(old) not in listed}
+    recode = _ticks_as_codes(entry) | recode
     meant = meant_codes(
         [code for parts in ticks.values() for code in parts if code], replace(entry, recode=recode)
     )
@@ -112,6 +116,15 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
         return [position[key] for key in keys if key in position]
 
     return CodedColumn(variable, *_spread(list(map(answers, distinct)), cell_of_row))
+
+
+def _ticks_as_codes(entry: Variable) -> dict[str, str]:
+    """Where a blank is one of two codes, an X is the other."""
+    others = [code for code in entry.codes if code != entry.blank]
+    if len(entry.codes) != 2 or len(others) != 1 or entry.multiple:
+        return {}
+    known = set(map(code_key, (*entry.codes, *entry.code_labels.values(), *entry.recode)))
+    return dict.fromkeys(set(CROSSES) - known, others[0])
 
 
 def _spread(answers: list[list[int]], cell_of_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
