@@ -83,9 +83,7 @@ class Corpus:
         uses = Counter(map(id_key, ids))
         if repeated := list(dict.fromkeys(name for name in ids if uses[id_key(name)] > 1)):
             advice = "If downloads overlap, --duplicates drop keeps one of each. Otherwise give"
-            warn(
-                f"Several rows share an id: {some(repeated)}. {'Give' if dropped else advice} each a different one."
-            )
+            warn(f"Several rows share an id: {some(repeated)}. {'Give' if dropped else advice} each another.")
 
     @property
     def columns(self) -> list[str]:

@@ -14,8 +14,8 @@ from newscoder.features.encoder import DEFAULT_ENCODER, load_encoder
 from newscoder.features.hub import UnavailableError
 from newscoder.guidelines.draft import Draft, DraftError, check_size, plain, split_draft, title_apart
 from newscoder.guidelines.examples import Likeness
-from newscoder.guidelines.matching import SentenceMarks, Matcher, Topic, standing
-from newscoder.guidelines.pack import Pack, Guideline
+from newscoder.guidelines.matching import Matcher, SentenceMarks, Topic, standing
+from newscoder.guidelines.pack import Guideline, Pack
 from newscoder.guidelines.review import About, DraftReview, Finding, Status
 from newscoder.text.language import looks_english
 from newscoder.text.sentences import Span

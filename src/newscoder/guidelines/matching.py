@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
-from newscoder.guidelines.pack import Pack, Guideline
+from newscoder.guidelines.pack import Guideline, Pack
 from newscoder.guidelines.patterns import Patterns, compile_patterns, merged
 from newscoder.text.sentences import Span
 
