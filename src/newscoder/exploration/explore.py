@@ -194,7 +194,7 @@ def _phrases(
     counts: sparse.csr_matrix, names: np.ndarray, texts: pd.DataFrame, by: Sequence[str]
 ) -> pd.DataFrame:
     everywhere = phrases.texts_with(counts)
-    rows = [
+    rows: list[tuple[object, ...]] = [
         (label, each.phrase, each.texts, len(texts), None, None)
         for label, pairs in (("frequent words", False), ("frequent phrases", True))
         for each in phrases.frequent(counts, names, _LISTED, pairs)

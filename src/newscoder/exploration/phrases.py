@@ -20,7 +20,9 @@ _MOST_PHRASES = 100_000
 _PRIOR = 0.1
 """The weight of all texts' phrases in a comparison, as a share of their number."""
 _LEAST_Z = 1.0
-_CONTEXT = 70
+_CONTEXT = 55
+_ALSO_ENGLISH = ("no", "nor", "not", "said", "says")
+"""A classifier needs these, and they describe no theme."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def phrases_in(text: str, stops: frozenset[str]) -> list[str]:
 
 def counter(languages: Sequence[str], **settings: object) -> CountVectorizer:
     stops = frozenset[str]().union(*(stop_words(each) for each in languages if has_stop_words(each)))
+    if "en" in languages:
+        stops = stops.union(_ALSO_ENGLISH)
     return CountVectorizer(analyzer=partial(phrases_in, stops=stops), dtype=np.float32, **settings)
 
 
@@ -121,4 +125,9 @@ def contexts(word: str, text: str) -> Iterator[tuple[str, str, str]]:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     for match in word_pattern(word).finditer(text):
         start, end = match.span()
-        yield text[max(start - _CONTEXT, 0) : start], match[0], text[end : end + _CONTEXT]
+        before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+        if start > _CONTEXT:
+            before = before.partition(" ")[2] or before
+        if end + _CONTEXT < len(text):
+            after = after.rpartition(" ")[0] or after
+        yield before, match[0], after

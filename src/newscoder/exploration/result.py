@@ -38,7 +38,12 @@ class Theme:
 
     @property
     def name(self) -> str:
-        return ", ".join(self.phrases[:4]) or f"Theme {self.number}"
+        """Its first phrases that have no word in common."""
+        chosen: list[str] = []
+        for phrase in self.phrases:
+            if set(" ".join(chosen).split()).isdisjoint(phrase.split()):
+                chosen.append(phrase)
+        return ", ".join(chosen[:4]) or f"Theme {self.number}"
 
     @property
     def steadiness(self) -> str:

@@ -168,9 +168,10 @@ def draft_from_examples(project: Project, label: str, examples: Sequence[int]) -
     if len(examples := without_hidden(project, examples)) < 2:
         raise NewscoderError("Tick at least two examples.")
     side, *_ = compare(project, examples, selected(project, search.Filter()))
-    return draft(
-        project, label, [each.phrase for each in side.distinctive if each.texts > 1][:KEYWORDS], examples
+    shared = sorted(
+        (each for each in side.distinctive if each.texts > 1), key=lambda p: (-p.texts, -p.others)
     )
+    return draft(project, label, [each.phrase for each in shared[:KEYWORDS]], examples)
 
 
 def draft(

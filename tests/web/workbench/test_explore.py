@@ -136,3 +136,16 @@ def test_mistaken_selections_get_a_message(owner):
     assert "never closed" in owner.get("/explore/words?search2=(a").text
     assert "Give a word" in owner.get("/explore/contexts?word=*").text
     assert "Frequent phrases" in owner.get("/explore/words").text
+
+
+def test_the_models_confident_mistakes_are_open_cases_too(project, owner):
+    def careless(project, item):
+        codes = true_codes(project, item)
+        return codes | {"topic": "crime"} if item % 4 == 0 and codes["topic"] == "health" else codes
+
+    code(project, make_round(project, size=120, coders=[ANNA]), ANNA, coder=careless)
+    newscoder.train(project.folder, out=project.folder / "model", system="fast", variables="topic")
+    doubts = [d for each in open_cases.listed(project) for kind in each.kinds.values() for d in kind]
+    assert any(d.codes == ("crime", "health") and d.text % 4 == 0 for d in doubts)
+    assert all(d.by_model and d.passage for d in doubts)
+    assert "The model differs" in owner.get("/explore/cases").text

@@ -32,7 +32,8 @@ def overview(request: Request, project: Study, executor: Background, level: Leve
     rows = [
         (theme, proposals.get(themes.key_of(theme)), exploring.shown(project, theme.typical)[:1])
         for theme in (found.at(level) if found else ())
-        if found and exploring.numbers(project, found.members(theme)[:200])
+        if found
+        and (exploring.numbers(project, theme.typical) or exploring.numbers(project, found.members(theme)))
     ]
     return page(
         request,
