@@ -1,15 +1,17 @@
-"""Take the manual's pictures of the workbench anew, from the demo study.
+"""Take the manual's pictures anew, from the demo's study and draft.
 
 python scripts/screenshots.py
 """
 
+import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page
 
-from newscoder.project import analysis, codebooks, people, rounds, texts
+from newscoder.project import analysis, people, rounds
 from newscoder.project.demo import make_demo_study
 from newscoder.project.project import Project
 
@@ -17,14 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "tests")]
 
 from browsers import chromium  # noqa: E402
-from studies import ITEMS, code, finish, link, serving  # noqa: E402
-
-TRUTH = ITEMS.set_index("text")
-
-
-def coder(project: Project, item: int) -> dict[str, str]:
-    text, variables = texts.document(project, item).text, codebooks.latest(project).variables
-    return {v.name: TRUTH.loc[text, v.name] if text in TRUTH.index else v.codes[0] for v in variables}
+from studies import DEMO, finish, link, serving  # noqa: E402
 
 
 def shoot(page: Page, name: str) -> None:
@@ -33,7 +28,7 @@ def shoot(page: Page, name: str) -> None:
     page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
 
 
-def take_all(project: Project, page: Page) -> None:
+def take_workbench(project: Project, page: Page) -> None:
     for name, path in {
         "texts": "/texts?search=strike*",
         "round": "/rounds/1",
@@ -47,25 +42,29 @@ def take_all(project: Project, page: Page) -> None:
 
     finish(project, analysis.train(project, "auto"))
     finish(project, analysis.code(project))
-    for name, path in {"overview": "/", "model": "/model"}.items():
-        page.goto(path)
-        shoot(page, name)
+    page.goto("/")
+    shoot(page, "overview")
 
-    who = people.team(project)[1].id
-    number = rounds.start(project, rounds.Plan(purpose="validation", size=80, coders=[people.OWNER, who]))
+    number = rounds.start(project, rounds.Plan(purpose="validation", size=80, coders=[people.OWNER]))
     page.goto(f"/code/{number}")
     page.wait_for_selector(".option")
     page.keyboard.press("3")
     page.wait_for_selector("#status[data-state=saved]")
     shoot(page, "workbench")
-    for each in (who, people.OWNER):
-        code(project, number, each, coder=coder)
-    page.goto("/findings")
-    page.check("[name=variables][value=protest_event]")
-    page.select_option("[name=by]", "year")
-    page.get_by_role("button", name="Estimate").click()
-    page.wait_for_selector("img.chart", timeout=120_000)
-    shoot(page, "finding")
+
+
+def take_checker(page: Page) -> None:
+    command = [sys.executable, "-m", "newscoder", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            page.goto(
+                next(found[0] for line in server.stdout if (found := re.search(r"http://127\S+", line)))
+            )
+            page.fill("#draft", (DEMO / "draft.txt").read_text("utf-8"))
+            page.wait_for_selector("#notes li")
+            shoot(page, "check")
+        finally:
+            server.terminate()
 
 
 if __name__ == "__main__":
@@ -73,5 +72,7 @@ if __name__ == "__main__":
         make_demo_study(folder := Path(scratch, "my-study"))
         with Project(folder) as project, serving(project) as url:
             page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 760})
+            page.set_default_timeout(120_000)
             page.goto(link(project, url))
-            take_all(project, page)
+            take_workbench(project, page)
+        take_checker(page)
