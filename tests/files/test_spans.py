@@ -290,3 +290,16 @@ def test_no_key_of_a_codebook_is_lost_on_the_way_through_refi_qda(tmp_path, monk
     refi.write_codebook(tmp_path / "a.qdc", codebook.variables, codebook.notes)
     again = refi.as_codebook(tmp_path / "a.qdc")
     assert (again.variables, again.notes) == (codebook.variables, codebook.notes)
+
+
+def test_project_keeps_a_labelled_no_and_a_text_that_was_read_without_a_find(tmp_path):
+    riot = Variable("riot", ("0", "1"), "1", code_labels={"0": "no", "1": "yes"})
+    documents = [Document("a", "Stones flew."), Document("b", "All was calm."), Document("c", "Unread.")]
+    marks = pd.DataFrame({"id": ["a", "b"], "variable": "riot", "value": ["1", "0"]})
+    write_spans(tmp_path / "a.qdpx", documents, marks, [riot])
+    with pytest.warns(UserWarning, match="1 text without any code"):
+        back = read_spans(tmp_path / "a.qdpx", ReadOptions(), documents)
+        sheet = read_sheet(tmp_path / "a.qdpx", ReadOptions())
+    assert back[["id", "variable"]].to_numpy().tolist() == [["a", "riot"], ["b", ""]]
+    assert sheet.frame["riot"].tolist() == ["1", "0", ""]
+    assert refi.read_codebook(tmp_path / "a.qdpx") == [riot]

@@ -8,6 +8,7 @@ from typing import IO
 import chardet
 
 from newscoder.core.errors import NewscoderError
+from newscoder.core.run import remark
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
 _LEGACY = [
@@ -34,6 +35,8 @@ def encoding_of(file: IO[bytes], stated: str | None = None) -> str:
         raise NewscoderError(
             f'"{stated}" is no encoding that newscoder knows. Give one such as windows-1250 or utf-8.'
         ) from error
+    if found["encoding"] in _LEGACY and not stated:
+        remark(f"A file is not in UTF-8, and was read as {found['encoding']}. Check its accents.")
     # chardet also calls a short text binary for one control character. What is binary fails as UTF-8.
     return found["encoding"] or "utf-8"
 

@@ -120,3 +120,8 @@ def test_unwrapping_undoes_wrapping(paragraphs, width):
 def test_utf8_is_read_however_short_or_odd(tmp_path, text):
     (tmp_path / "a.txt").write_bytes(text.encode())
     assert newscoder.read(tmp_path / "a.txt")["text"].tolist() == [text]
+
+
+def test_a_guessed_encoding_is_named(tmp_path, cli):
+    (tmp_path / "a.txt").write_bytes("Protest w Łodzi zgromadził tysiące osób.".encode("cp1250"))
+    assert "read as cp1250" in cli("read", tmp_path / "a.txt", "--out", tmp_path / "a.csv").output

@@ -20,6 +20,7 @@ from newscoder.files.decoding import decode
 from newscoder.files.isolated import OverLimitError, parsed, refi_project
 from newscoder.files.isolated.errors import DamagedError, ProtectedError
 from newscoder.files.isolated.refi_project import Code, Coding, Source
+from newscoder.files.refi.writing import READ
 
 SUFFIXES = (".qdpx", ".qdc")
 UNSPECIFIED = "unspecified"
@@ -121,7 +122,8 @@ def _codebook(path: Path, parts: Sequence[Code | Source]) -> tuple[Codebook, dic
             values = {code.guid: "1" if variable.kind == "category" else ""}
             if variable.kind == "category" and "codes" not in settings:
                 variable = replace(variable, codes=("0", "1"), positive="1")
-        variables.append(replace(variable, closed=bool(variable.codes)))
+        if variable.id != READ.id:
+            variables.append(replace(variable, closed=bool(variable.codes)))
         meanings |= {guid: (variable, value) for guid, value in values.items()}
     return Codebook(tuple(variables), notes=notes, name=str(path)), meanings
 

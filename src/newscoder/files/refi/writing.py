@@ -18,6 +18,9 @@ from newscoder.version import __version__
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COLUMNS = ("title", "date", "source")
 
+READ = Variable("read", ("0", "1"), "1", definition="The text was read, and no code applies.", id="reading")
+"""Tells a text with nothing in it from one that nobody read. It comes back as no variable."""
+
 
 class CodedSelection(NamedTuple):
     variable: Variable

@@ -19,6 +19,7 @@ from newscoder.files.documents.ids import Ids
 from newscoder.files.documents.listing import Entry, Opener, is_zip, unpack
 from newscoder.files.refi import read_project
 from newscoder.files.refi.reading import described
+from newscoder.files.refi.writing import READ
 from newscoder.files.spans import brat, tools
 from newscoder.files.spans.offsets import (
     Alignment,
@@ -103,7 +104,9 @@ def _of_project(path: Path) -> list[MarkedText]:
             settings = described(coding.description)[1]
             value, event = str(settings.get("value", value)), str(settings.get("event", ""))
             span = Span(variable.name, coding.start, coding.end, coding.name, "", event, value, variable)
-            by_coder.setdefault(coding.coder, []).append(span)
+            spans = by_coder.setdefault(coding.coder, [])
+            if variable.id != READ.id:
+                spans.append(span)
         texts += [MarkedText(number, document.id, document.text, *work) for work in by_coder.items()]
     project.warn_of_uncoded(path)
     # A selection's name helps to find the counting, but people can change it, so it is no quotation.

@@ -12,7 +12,7 @@ from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable, code_key
-from newscoder.files.refi.writing import CodedSelection, has_subcodes, write_project
+from newscoder.files.refi.writing import READ, CodedSelection, has_subcodes, write_project
 from newscoder.files.tables.batch import text_frame
 
 SUFFIXES = (".jsonl", ".qdpx")
@@ -28,7 +28,8 @@ def write_spans(
         raise NewscoderError(
             f"End the name of {path.name} with .jsonl for doccano, or with .qdpx for REFI-QDA."
         )
-    rows = [row for row in text_frame(marks).to_dict("records") if row.get("variable")]
+    every_row = text_frame(marks).to_dict("records")
+    rows = [row for row in every_row if row.get("variable")]
     known = _variables(rows, variables)
     by_id: dict[str, list[Mapping[str, str]]] = {}
     for row in rows:
@@ -36,7 +37,7 @@ def write_spans(
     sources = [_source(document, by_id.get(id_key(document.id), ()), known) for document in documents]
     if path.suffix.lower() == ".qdpx":
         kept = [(document, list(filter(_is_a_code, selections))) for document, selections in sources]
-        write_project(path, list(known.values()), kept)
+        _write_refi(path, list(known.values()), kept, every_row)
     else:
         kept = [
             (document, [one for one in selections if one.start is not None])
@@ -98,6 +99,21 @@ def _is_a_code(one: CodedSelection) -> bool:
     if one.variable.kind != "category":
         return one.start is not None
     return (one.start is not None or not one.event) and (bool(one.value) or not has_subcodes(one.variable))
+
+
+def _write_refi(
+    path: Path, variables: list[Variable], sources: Sources, rows: Sequence[Mapping[str, str]]
+) -> None:
+    readers: dict[str, set[str]] = {}
+    for row in rows:
+        readers.setdefault(id_key(row["id"]), set()).add(row.get("coder", ""))
+    completed, has_readings = [], False
+    for document, selections in sources:
+        silent = readers.get(id_key(document.id), set()) - {one.coder for one in selections}
+        readings = [CodedSelection(READ, "1", "", coder, None, None) for coder in sorted(silent)]
+        completed.append((document, [*selections, *readings]))
+        has_readings |= bool(readings)
+    write_project(path, [*variables, READ] if has_readings else variables, completed)
 
 
 def _write_doccano(path: Path, sources: Sources) -> None:

@@ -10,6 +10,7 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.sheet import SPANS, ColumnNotes, column_key
 from newscoder.core.variable import Variable
 from newscoder.files.refi import read_project
+from newscoder.files.refi.writing import has_subcodes
 from newscoder.files.tables.batch import BATCH_ROWS, Batch, cell_text
 from newscoder.files.tables.choices import GIVEN
 
@@ -43,7 +44,7 @@ def _cells(variable: Variable, values: Sequence[str]) -> Iterator[tuple[str, str
         yield variable.name, "", SPANS
     elif variable.multiple:
         yield from ((f"{variable.name}_{code}", str(int(code in values)), GIVEN) for code in variable.codes)
-    elif variable.codes == ("0", "1") and not variable.code_labels:
+    elif not has_subcodes(variable):
         yield variable.name, str(int("1" in values)), GIVEN
     else:
         cell = values[0] if len(values) == 1 else cell_text(values)
