@@ -57,6 +57,12 @@ def open_sample(project: Project) -> tuple[int, int] | None:
     return None
 
 
+def owner_is_checking(project: Project) -> bool:
+    """Say whether the owner codes an unfinished validation round, and so must not see the model's codes."""
+    sample = open_sample(project)
+    return sample is not None and any(person.is_owner for person in rounds.coders_of(project, sample[0]))
+
+
 def _ask_for_sample(project: Project) -> None:
     """Those who coded the last sample get this one. A study's first sample is left to its owner."""
     earlier = [each["id"] for each in rounds.listed(project) if each["purpose"] == "validation"]

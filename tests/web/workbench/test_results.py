@@ -431,7 +431,9 @@ def test_events_are_listed_mended_counted_and_set_against_a_series(owner, tmp_pa
 
     owner.add_texts(12)
     owner.post("/archive/update")
-    assert "Not shown while a validation round is open" in owner.see("/events")
+    rounds.set_coders(project, rounds.listed(project)[0]["id"], [people.OWNER])
+    assert "Not shown while you code a validation round" in owner.see("/events")
+    assert "Finish your validation round" in owner.client.get("/results?output=final.csv").text
     assert "no longer counts" in owner.see("/events/counts")
 
 
@@ -499,7 +501,7 @@ def disturb(owner, chance):
             owner.follow()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("NEWSCODER_TEST_SEEDS", "1"))))
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("NEWSCODER_TEST_SEEDS", "1"))))
 def test_from_any_state_the_next_steps_reach_the_paper(owner, seed):
     chance = random.Random(seed)
     for _ in range(8):

@@ -109,7 +109,9 @@ def test_the_whole_road(page, cli, tmp_path, monkeypatch):
     shares = [percent(row["estimate"]) for row in findings["estimates"] if row["code"] == "1"]
     assert page.text_content("#merged .badge") == findings["merged"]["protest_event"]["verdict"]
     assert page.locator("#estimates strong").all_text_contents() == shares
-    assert page.locator("img.chart").evaluate("async (image) => (await image.decode(), image.naturalWidth)")
+    assert page.locator("img.chart").first.evaluate(
+        "async (image) => (await image.decode(), image.naturalWidth)"
+    )
 
     page.goto("/findings")
     page.select_option("[name=family]", "linear")

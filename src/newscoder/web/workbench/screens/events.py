@@ -50,9 +50,9 @@ def _events_page(request: Request, project: Project, template: str, **values: An
 
 
 def _can_show(project: Project) -> bool:
-    """The list tells the model's codes, so it is not shown while people check those blind."""
+    """The list tells the model's codes, so it is not shown while the owner checks those blind."""
     result = results.find(project, events.FOLDER)
-    return bool(result and not result.damaged and not updating.open_sample(project))
+    return bool(result and not result.damaged and not updating.owner_is_checking(project))
 
 
 def _note_seen(project: Project, ids: Iterable[str]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import analysis, codebooks, jobs, kinds, results
+from newscoder.project import analysis, codebooks, events, jobs, kinds, results, updating
 from newscoder.project.reliability import EXAMPLES
 from newscoder.web.workbench.frame import Entry, Study, Text, download, page
 from newscoder.web.workbench.screens.jobs import started
@@ -56,6 +56,11 @@ def fetch(project: Study, output: str, file: str = "") -> Response:
     path, names = result.path, [file] if file else result.files
     if not all((path / name).resolve().is_relative_to(project.folder.resolve()) for name in names):
         raise HTTPException(404)
+    is_figure = file.startswith("charts/") or file.endswith((".html", ".docx"))
+    if (not is_figure or output == events.FOLDER) and updating.owner_is_checking(project):
+        raise NewscoderError(
+            "This shows the model's codes. Finish your validation round first, which is blind."
+        )
     if damaged := [name for name in names if name in result.damaged]:
         raise NewscoderError(f"{damaged[0]} is missing or damaged. Compute this result again.")
     if file or path.is_file():
