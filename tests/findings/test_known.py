@@ -143,3 +143,10 @@ def test_a_later_sample_takes_over_when_the_known_items_of_the_first_are_gone(wo
     findings = newscoder.estimate(world.coded, [first, second])
     weights = findings.items().set_index("id")["protest_weight"]
     assert weights[first["id"]].tolist() == pytest.approx([1] * 100, abs=0.01) and world.covers(findings)
+
+
+def test_item_of_both_a_sample_and_another_sheet_stays_known_in_merged_data(world, known):
+    check = world.filled(newscoder.sample(world.coded, 200))
+    merged = newscoder.merge(world.coded, [known, check])
+    found, expected = newscoder.estimate(merged, check), newscoder.estimate(world.coded, check, known=known)
+    assert world.share(found)["ci"] == pytest.approx(world.share(expected)["ci"])

@@ -121,15 +121,21 @@ class Archive:
     @cached_property
     def merged(self) -> list[str]:
         """The variables in which people's codes stand among the model's."""
-        return [name for name in self.frame if {name + BY, name + MODEL} <= set(self.frame)]
+        return [name for name in self.frame if name + BY in self.frame and name + MODEL in self.frame]
 
     def by_people(self, name: str) -> np.ndarray:
         """Mark the people's codes in a variable of merged data."""
         return (self.frame[name + BY].str.lower() == "human").to_numpy(dtype=bool)
 
+    def column(self, name: str) -> str | None:
+        return self._columns.get(column_key(name))
+
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        return {column_key(name): name for name in reversed(self.frame.columns.tolist())}
+
     def machine_cells(self, name: str) -> pd.Series | None:
-        column = find_column(name, self.frame.columns)
-        if column is None:
+        if (column := self.column(name)) is None:
             return None
         return self.frame[column + MODEL if column in self.merged else column]
 

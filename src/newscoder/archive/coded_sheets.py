@@ -90,7 +90,11 @@ class CodedSheets:
     def only_sampled_ids(self) -> tuple[str, ...]:
         """Name the items that people coded only because a random sample held them."""
         codes = self.pool.rows.drop(columns=list(RESERVED_COLUMNS), errors="ignore").fillna("")
-        coded = set(self.table["key"][self.known & (codes != "").any(axis=1).to_numpy()])
+        # Beside a drawn sample, a sheet of mostly other items is no part of it.
+        table = self.table
+        drawn = table["key"].isin(table["key"][self.sampled & table["weight"].notna()])
+        is_other = (drawn.groupby(table["round"]).transform("mean") < 0.5).to_numpy() & drawn.any()
+        coded = set(table["key"][(self.known | is_other) & (codes != "").any(axis=1).to_numpy()])
         known = coded | {id_key(name) for name, host in self.skipped if id_key(host) in coded}
         return tuple(self.table["id"][self.sampled & ~self.table["key"].isin(known)].unique())
 

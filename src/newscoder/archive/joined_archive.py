@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from newscoder.archive.answers import INELIGIBLE, Answers
 from newscoder.archive.archive import Archive
@@ -319,7 +318,7 @@ class JoinedArchive:
         rows, size = self._items[1], len(self.kept)
         codes, tied = np.full((2, size), NOT_CODED, dtype=np.int32), np.zeros(size, dtype=bool)
         names = filter(None, [variable.name, variable.choice_of, variable.group_of])
-        if not any(find_column(name, self._names) for name in names):
+        if self._name_keys.isdisjoint(map(column_key, names)):
             return Answers(variable, codes[0], codes[1], tied, in_sheets=False)
         self._parent_in_sheets(variable, True)
         has_uncodable = False
@@ -339,8 +338,8 @@ class JoinedArchive:
         return Answers(found, codes[0], codes[1], tied, has_uncodable=has_uncodable)
 
     @cached_property
-    def _names(self) -> pd.Index:
-        return pd.Index(self.sheets.pool.names, dtype=object)
+    def _name_keys(self) -> set[str]:
+        return set(map(column_key, self.sheets.pool.names))
 
     def _parent_in_sheets(self, variable: Variable, in_sheets: bool) -> Variable | None:
         parent = self.parent(variable) if in_sheets else None

@@ -146,7 +146,7 @@ def named_variables(variables: Sequence[Variable], options: StudyOptions) -> lis
 
 def define(archive: Archive, codebook: Codebook, name: str) -> Variable:
     """Give a variable with the codes that are declared, and any other that the machine gave."""
-    name = find_column(name, archive.frame.columns) or name
+    name = archive.column(name) or name
     entry = replace(declaration(archive, codebook, name) or Variable(name, ()), name=name)
     if (cells := archive.machine_cells(name)) is None:
         return entry

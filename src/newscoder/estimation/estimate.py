@@ -234,5 +234,5 @@ def _write(findings: Findings, out: Path) -> None:
             starts = range(0, len(items), _ROWS_AT_ONCE)
             write_table(folder / "items.csv", (items.iloc[start : start + _ROWS_AT_ONCE] for start in starts))
         facts = {**findings.to_dict(), "warnings": findings.cautions}
-        (folder / "findings.json").write_text(json.dumps(facts, indent=1), encoding="utf-8")
+        (folder / "findings.json").write_text(json.dumps(facts), encoding="utf-8")
         write_report(findings, folder)

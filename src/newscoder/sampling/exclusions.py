@@ -47,9 +47,12 @@ class Exclusions:
         if purpose == "training":
             free &= ~archive.trained & ~population.in_sheets
         if purpose in RANDOM_PURPOSES and (partly := free & archive.mask(ids[sheets.known])).any():
+            names = [
+                variable.name for variable in variables if not population.known([variable])[partly].all()
+            ]
             remark(
-                f"{count(int(partly.sum()), 'item')} of the known sheets can be drawn, for want of a code in "
-                f"one of {some(variable.name for variable in variables)}."
+                f"{count(int(partly.sum()), 'item')} of the known sheets can be drawn, for want of an answer "
+                f"in {some(names)}. If another sheet or a table of marks has those, give it with --known too."
             )
         if purpose != "validation":
             return cls(population, kept, (), free, sampled, in_codes)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import nbinom
 
 from newscoder.core.scores import Interval
 from newscoder.core.variable import Variable
@@ -73,6 +72,7 @@ def _drawn(
 
 def recall_bound(positive: int, counts: MergedCounts, design_effect: float = 1) -> tuple[float, float] | None:
     """Give the share of all positive items that the data code as such, and its lower bound of 95%."""
+
     is_positive, called = counts.human == positive, counts.model == positive
     unread_calls = int(counts.unseen[positive])
     unread_others = int(counts.unseen.sum()) - unread_calls
@@ -93,6 +93,8 @@ def _unseen(hits: np.ndarray, weights: np.ndarray, unread: int, risk: float, eff
     With equal chances, the misses before a sample's next hit are negative binomial, and the bound is exact.
     Otherwise it takes that hit to have the largest weight.
     """
+    from scipy.stats import nbinom  # slow to import, and only merged data need it
+
     if not (unread and len(weights)):
         return np.array([0, unread], dtype=float)
     others = np.maximum(weights - 1, 1e-9)

@@ -77,9 +77,8 @@ class Moments:
     @classmethod
     def of(cls, predicted: np.ndarray, masses: np.ndarray | None = None) -> Self:
         if masses is None:
-            return cls(
-                len(predicted), predicted.mean(axis=0, dtype=float), predicted.var(axis=0, dtype=float)
-            )
+            by_code = np.ascontiguousarray(predicted.T, dtype=float)  # sums along rows are much faster
+            return cls(len(predicted), by_code.mean(axis=1), by_code.var(axis=1))
         mean = masses @ predicted / masses.sum()
         variance = masses @ (predicted - mean) ** 2 / masses.sum()
         return cls(len(predicted), mean, variance, masses.sum(), len(masses) / effective_size(masses))
