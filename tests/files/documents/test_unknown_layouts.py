@@ -175,3 +175,23 @@ def test_short_article_keeps_its_text(tmp_path):
     items = [[title, f"Courier, {n + 3} June 2021", "Local News", texts[n]] for n, title in enumerate(TITLES)]
     table, _ = read(write(tmp_path / "a.txt", [line for item in items for line in item]))
     assert table[["title", "text"]].to_numpy().T.tolist() == [TITLES, texts]
+
+
+def test_dates_in_digits_are_read_in_the_order_that_fits_them_all(tmp_path):
+    titles = [*TITLES[:3], "Is the pier safe?"]
+    item = ["Title: {title}", "Source: Courier. 06/0{day}/2021.", "Accession Number: J0E1234567{day}", LONG]
+    path = write(tmp_path / "a.txt", export(item, titles))
+    table, warnings = read(path)
+    assert table["date"].tolist() == ["", "", "", "2021-06-06"] and "--date-order" in warnings
+    expected = [[title, f"2021-06-0{day}", "Courier"] for day, title in enumerate(titles, 3)]
+    assert (
+        read(path, date_order="month-first")[0][["title", "date", "source"]].to_numpy().tolist() == expected
+    )
+    path.write_text(path.read_text().replace("06/06/", "06/16/"))
+    assert read(path)[0]["date"].tolist() == ["2021-06-03", "2021-06-04", "2021-06-05", "2021-06-16"]
+
+
+def test_date_at_the_top_of_each_page_is_no_page_number(tmp_path):
+    item = ['"Courier" vom 0{day}.06.2021, Seite 4', "{title}", LONG, "© 2021 Paper {day} Ltd", "\f"]
+    table, _ = read(write(tmp_path / "a.pdf", export(item)[:-1]))
+    assert table[["title", "source"]].to_numpy().tolist() == [[title, "Courier"] for title in TITLES]

@@ -44,7 +44,8 @@ def split(
         raise NoTextsError("is the list of a Nexis download, and holds none of its articles.")
     if options.split_on:
         return []
-    return [Article(one.id, one.text, one.meta) for one in recurring.split(lines, headings or {}, may_guess)]
+    guessed = recurring.split(lines, headings or {}, may_guess, options.date_order)
+    return [Article(one.id, one.text, one.meta) for one in guessed]
 
 
 def as_articles(documents: Sequence[Document]) -> list[Document]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import median_low
 
+from newscoder.files.dates import find_date
 from newscoder.files.documents.headlines import Headings
 from newscoder.files.documents.lines import SOFT_HYPHEN
 from newscoder.files.documents.margins import PAGE_NUMBER
@@ -191,7 +192,10 @@ def _marks(line: Line, page: int) -> Iterator[Hashable]:
     """Give what would be the same on other pages: the text, or a number in it that counts the pages."""
     text = line.text
     yield text, line.size
+    date = find_date(text)
     for found in _NUMBER.finditer(text):
+        if date and date.start <= found.start() < date.end:
+            continue  # the articles of one day after another
         offset = int(found[0]) - page
         yield text[: found.start()], offset, text[found.end() :]
         if found.start() == 0 or found.end() == len(text):

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise, takewhile
 from statistics import median
 
 from newscoder.core.document import Document
-from newscoder.files.dates import find_date, is_weekday
+from newscoder.files.dates import DAY_FIRST, MONTH_FIRST, find_date, is_weekday, iso_date
 from newscoder.files.documents import split_on
 from newscoder.files.documents.base import warn
 from newscoder.files.documents.headlines import Headings, is_contents, one_line
@@ -27,17 +27,19 @@ _SHORTEST_TEXT = 40
 """Bytes between two such lines. Bytes measure texts more alike across scripts than words or letters do."""
 _NOTICE = re.compile(
     r"(?:©|\(c\)|copyright)\W{0,3}\d{4}|rights reserved|rechte vorbehalten|droits réservés"
-    r"|derechos reservados|rechten voorbehouden|diritti riservati|riproduzione riservata",
+    r"|derechos reservados|rechten voorbehouden|diritti riservati|riproduzione riservata"
+    r"|lov om ophavsret|upphovsrättslagen|åndsverkloven|urheberrechtlich geschützt",
     re.IGNORECASE,
 )
 _ID = re.compile(r"[^\W\d][^\d/]{0,70}(?<![\w/.-])[A-Za-z_-]{0,12}\d[\w-]*\d{5}\w*")
 _RULE = re.compile(r"([^\w\s]|_)(?: ?\1){2,}")
 _FIELD = re.compile(r"[【\[]?([^\W\d][^\d:：.,!?]{0,24}?) ?[:：】\]] ?(?!//)(\S.*)")
 _NUMERIC_DATE = re.compile(r"(?<![\d/])\d\d?[/-]\d\d?[/-](?:19|20)\d\d(?!\d)")
+_IN_DIGITS = re.compile(r"\d{4}-\d\d-\d\d|\d[./]\d\d?[./]\d{4}")
 _FULL_STOP = re.compile(r"""[.。]["”’'»«“」)]*$""")
 _BYLINE = re.compile(r"(?:by|von|par|por|door|av|af) ", re.IGNORECASE)
 _SOURCE_LABELS = re.compile(
-    r"source|publication|newspaper|outlet|quelle|medium|zeitung|bron|fuente|fonte|källa|kilde|lähde|źródło"
+    r"source|from|publication|newspaper|outlet|quelle|medium|zeitung|bron|fuente|fonte|källa|kilde|lähde|źródło"
     r"|zdroj|kaynak|источник|издание|джерело|πηγή|来源|來源|媒体|出典|紙名|언론사|매체|المصدر|מקור",
     re.IGNORECASE,
 )
@@ -62,7 +64,9 @@ class Recurrence:
         return is_alike and single >= 0.8 * (len(self.places) - 1)
 
 
-def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Document]:
+def split(
+    lines: Sequence[str], headings: Headings, may_split: bool, date_order: str | None
+) -> list[Document]:
     if len(lines) < 4:
         return []
     lines = [tidy(line) if len(line) < 4 * _LONGEST_LINE else line for line in lines]
@@ -84,7 +88,7 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
         )
         kinds = {at: one.kind for one in sorted(group, key=lambda one: one.kind == DATE) for at in one.places}
         uses = Counter(lines)
-        return [_article(lines, piece, kinds, headings, uses) for piece in pieces]
+        return _dated([_article(lines, piece, kinds, headings, uses) for piece in pieces], date_order)
     _warn_of_many(lines, group, sizes)
     return []
 
@@ -92,11 +96,14 @@ def split(lines: Sequence[str], headings: Headings, may_split: bool) -> list[Doc
 def _recurrences(lines: Sequence[str], headings: Headings, sizes: Sequence[int]) -> list[Recurrence]:
     places = defaultdict(list)
     for at, line in enumerate(lines):
-        if 0 < len(line) < _LONGEST_LINE and not (is_contents(line) or _is_wrapped(lines, at)):
+        if (field := _FIELD.fullmatch(line)) and _TITLE_LABELS.fullmatch(field[1]):
+            places[FIELD, field[1]].append(at)  # however long, and whatever it says
+        elif 0 < len(line) < _LONGEST_LINE and not (is_contents(line) or _is_wrapped(lines, at)):
             for key in _kinds_of(line):
                 places[key].append(at)
-            if line in headings and (not at or headings.get(lines[at - 1]) != headings[line]):
-                places[HEADING, str(headings[line])].append(at)
+        starts_heading = line in headings and (not at or headings.get(lines[at - 1]) != headings[line])
+        if starts_heading and not is_contents(line):
+            places[HEADING, str(headings[line])].append(at)
     found = []
     for (kind, _), every in sorted(places.items(), key=lambda item: -len(item[1]))[:60]:
         gaps = [sizes[later] - sizes[earlier + 1] for earlier, later in pairwise(every)]
@@ -158,7 +165,8 @@ def _is_heading(line: str) -> bool:
     small = sum(word.islower() for word in line.split())
     if line.endswith("。"):
         return False
-    return (small <= 2 and len(line) < 40) or (small <= 4 and not ends_sentence(line))
+    is_short = len(line) < 40 or (len(line) < 80 and bool(_IN_DIGITS.search(line)))
+    return (small <= 2 and is_short) or (small <= 4 and not ends_sentence(line))
 
 
 def _strong_kinds(group: Sequence[Recurrence]) -> set[str]:
@@ -289,23 +297,49 @@ def _article(
     marked = [at for at in piece if kinds.get(at, HEADING) != HEADING]
     fields = [found.groups() for at in marked if (found := _FIELD.fullmatch(lines[at]))]
     dated = next((at for at in marked if kinds[at] == DATE), piece.start)
-    stated = next((value for label, value in fields if _TITLE_LABELS.fullmatch(label)), "")
-    title = [] if stated else _title(lines, piece, kinds, dated, headings)
-    date = find_date(lines[dated])
+    stated = _stated_title(lines, marked)
+    title = stated or _title(lines, piece, kinds, dated, headings)
+    words = one_line([lines[at] for at in title])
+    date, digits = find_date(lines[dated]), _NUMERIC_DATE.search(lines[dated])
     names = [value for label, value in fields if _SOURCE_LABELS.fullmatch(label)]
-    names += [lines[dated]] if date and not _FIELD.fullmatch(lines[dated]) else []
+    names += [lines[dated]] if (date or digits) and not _FIELD.fullmatch(lines[dated]) else []
     names += [lines[at] for at in marked if kinds[at] == FORMULA and at not in title and abs(at - dated) < 5]
     # Where a download has several outlets, no one name recurs in each article.
     beside = [at for at in range(dated - 2, dated + 3) if at in piece and at not in (*kinds, *title)]
     repeated = [at for at in beside if uses[lines[at]] > 1 and lines[at] and not ends_sentence(lines[at])]
     names += [lines[at] for at in repeated if len(lines[at]) < 60]
     meta = {
-        "title": stated or one_line([lines[at] for at in title]),
-        "date": date.iso if date else "",
+        "title": field[2] if stated and (field := _FIELD.fullmatch(words)) else words,
+        "date": date.iso if date else digits[0] if digits else "",
         "source": next((x for x in map(_source_in, names) if x and not _BYLINE.match(x)), ""),
     }
     left_out = {*marked, *title, *(at for at in repeated if lines[at] == meta["source"])}
     return Document("", article_text("" if at in left_out else lines[at] for at in piece), meta)
+
+
+def _dated(articles: list[Document], stated: str | None) -> list[Document]:
+    """Dates such as 06/03/2021 are read in the one order that fits them all."""
+    written = [one.meta["date"] for one in articles if _NUMERIC_DATE.fullmatch(one.meta["date"])]
+    fitting = [order for order in (DAY_FIRST, MONTH_FIRST) if all(iso_date(text, order) for text in written)]
+    order = stated or (fitting[0] if len(fitting) == 1 else None)
+    if doubtful := [text for text in written if not iso_date(text, order)]:
+        warn(
+            f'has dates such as "{doubtful[0]}", which could be day-first or month-first, and were left '
+            "blank. Say which with --date-order."
+        )
+    return [
+        replace(one, meta={**one.meta, "date": iso_date(one.meta["date"], order) or ""}) for one in articles
+    ]
+
+
+def _stated_title(lines: Sequence[str], marked: Sequence[int]) -> list[int]:
+    """Give the line with a label such as "Title:", and those to which it wraps."""
+    for at in marked:
+        if (field := _FIELD.fullmatch(lines[at])) and _TITLE_LABELS.fullmatch(field[1]):
+            below = range(at + 1, min(at + 3, len(lines)))
+            wrapped = takewhile(lambda n: n not in marked and _is_wrapped(lines, n - 1), below)
+            return [at, *wrapped]
+    return []
 
 
 def _title(
@@ -326,13 +360,14 @@ def _title(
 
 def _source_in(line: str) -> str:
     """Take what stands before the date, as in "Bote vom Montag, 14.06.2021, Seite 3", or else after it."""
-    if not (date := find_date(line)):
+    date, digits = find_date(line), _NUMERIC_DATE.search(line)
+    if not (span := date[1:] if date else digits and digits.span()):
         return "" if re.search(r"\d", line) else line
-    words = line[: date.start].strip(" ,;|/-–(").split()
+    words = line[: span[0]].strip(" ,;|/-–(").split()
     while words and (is_weekday(words[-1].strip(",")) or (words[-1].islower() and len(words[-1]) < 5)):
         words.pop()
-    parts = [" ".join(words), *re.split(r"[,;|/–]| - ", line[date.end :])]
-    names = (part.strip(" ,;|/-–.") for part in parts)
+    parts = [" ".join(words), *re.split(r"[,;|/–]| - ", line[span[1] :])]
+    names = (part.strip(' ,;|/-–."„“”') for part in parts)
     return next((name for name in names if name and not (re.search(r"\d", name) or is_weekday(name))), "")
 
 
