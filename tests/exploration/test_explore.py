@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import newscoder
 from newscoder.exploration import explore as workflow
-from newscoder.exploration import grouping, phrases
+from newscoder.exploration import grouping, phrases, themes
 from newscoder.exploration.likeness import Index
+from newscoder.features.hub import UnavailableError
 
 TOPICS = {
     "labour": "union wages workers picket factory contract overtime walkout pension shift layoffs steward",
@@ -106,3 +107,12 @@ def test_log_odds_match_a_calculation_by_hand():
     # With the prior, the counts are 11.21 and 6.51 against 3.21 and 11.51.
     expected = (np.log(11.21 / 6.51) - np.log(3.21 / 11.51)) / np.sqrt(1 / 11.21 + 1 / 3.21)
     assert phrases.log_odds_z(np.array([10, 5]), np.array([2, 10]))[0] == pytest.approx(expected)
+
+
+def test_an_encoder_that_cannot_be_had_points_to_words_alone(monkeypatch):
+    def offline(*arguments, **settings):
+        raise UnavailableError("It could not be downloaded.")
+
+    monkeypatch.setattr(themes, "load_encoder", offline)
+    with pytest.raises(newscoder.NewscoderError, match="--words-only"):
+        newscoder.explore(made_up(60))

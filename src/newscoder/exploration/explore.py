@@ -23,7 +23,6 @@ from newscoder.exploration import grouping, phrases, themes
 from newscoder.exploration.likeness import Index, Vectorizer, encoder_for, opening, token_table
 from newscoder.exploration.options import ExploreOptions, ExploreReading
 from newscoder.exploration.result import LEVELS, MARKER, Exploration
-from newscoder.features.hub import UnavailableError
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Sources, read_documents
 from newscoder.text.duplicates import duplicate_groups
@@ -67,8 +66,10 @@ def explore(
         check_enough(len(distinct))
         texts = _openings(file, distinct[:SEARCHED])
         languages = _languages(texts, options.language)
+        embeddings = None if options.words_only else themes.embed(texts[:GROUPED], languages)
         counts, index = _indexed(distinct["id"][:SEARCHED].tolist(), texts, languages, options.words_only)
-        vectors, groups = _grouped(texts, index, options.seed)
+        vectors = themes.vectors_of(index.features.phrases[:GROUPED], embeddings, options.seed)
+        groups = grouping.group(vectors, grouping.numbers_of_groups(len(vectors)), options.seed)
         rest = distinct[len(vectors) :]
         placed = _placed(rest, file, index, vectors, groups)
         distinct[list(LEVELS.values())] = np.hstack([groups, *placed]).T
@@ -152,21 +153,12 @@ def _indexed(
 ) -> tuple[sparse.csr_matrix, Index]:
     tokens = np.zeros((len(texts), 0), np.float32)
     if not words_only:
-        try:
-            table = token_table(languages)
-        except UnavailableError as error:
-            cause = f"{error.cause} Grouping by words alone needs no download."
-            raise UnavailableError(cause, "For that, add --words-only.") from error
+        table = token_table(languages)
         tokens = np.vstack([table.encode(texts[at : at + _BATCH]) for at in range(0, len(texts), _BATCH)])
     counts, names = phrases.count_phrases(track(texts, "Counting phrases"), languages)
     idf = np.log((1 + len(texts)) / phrases.texts_with(counts)).astype(np.float32)
     vectorizer = Vectorizer(languages, names, idf, tokens.mean(axis=0))
     return counts, Index(ids, vectorizer, vectorizer.weighted(counts, tokens))
-
-
-def _grouped(texts: list[str], index: Index, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    vectors = themes.vectors_of(texts[:GROUPED], index.features[:GROUPED], index.vectorizer.languages, seed)
-    return vectors, grouping.group(vectors, grouping.numbers_of_groups(len(vectors)), seed)
 
 
 def _placed(

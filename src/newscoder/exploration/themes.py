@@ -1,6 +1,7 @@
 """From texts to described themes. A sample is grouped, and the other texts join its groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from sklearn.preprocessing import normalize
 
 from newscoder.core.context import Context
 from newscoder.exploration import grouping
-from newscoder.exploration.likeness import Features, encoder_for
+from newscoder.exploration.likeness import encoder_for
 from newscoder.exploration.phrases import distinctive, texts_with
 from newscoder.exploration.result import LEVELS, Theme
 from newscoder.features.encoder import load_encoder
+from newscoder.features.hub import UnavailableError
 
 _ENCODED = 300
 """Characters of a text's opening that pass through the encoder's layers. Its phrases tell of the rest."""
@@ -20,13 +22,20 @@ _PHRASES, _EXAMPLES, _OUTLETS = 12, 8, 5
 _MOST_PERIODS = 36
 
 
-def vectors_of(texts: Sequence[str], features: Features, languages: Sequence[str], seed: int) -> np.ndarray:
-    words = grouping.reduced(features.phrases, seed)
-    if not features.tokens.size:
-        return words
-    encoder = load_encoder(encoder_for(languages), Context(), quantized=True)
-    meaning = encoder.embed([text[:_ENCODED] for text in texts], Context()).astype(np.float32)
-    return grouping.reduced(np.hstack([normalize(meaning - meaning.mean(axis=0)), 0.3 * words]), seed)
+def embed(texts: Sequence[str], languages: Sequence[str]) -> np.ndarray:
+    try:
+        shared = load_encoder(encoder_for(languages), Context(), quantized=True)
+    except UnavailableError as error:
+        cause = f"{error.cause} Grouping by words alone needs no download."
+        raise UnavailableError(cause, "For that, add --words-only.") from error
+    encoder = replace(shared)  # a copy gives back its network's memory before the phrases need it
+    vectors = encoder.embed([text[:_ENCODED] for text in texts], Context()).astype(np.float32)
+    return np.asarray(normalize(vectors - vectors.mean(axis=0)))
+
+
+def vectors_of(phrases: sparse.csr_matrix, embeddings: np.ndarray | None, seed: int) -> np.ndarray:
+    words = grouping.reduced(phrases, seed)
+    return words if embeddings is None else grouping.reduced(np.hstack([embeddings, 0.3 * words]), seed)
 
 
 def describe(
