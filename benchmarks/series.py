@@ -1,6 +1,6 @@
 """Coverage of effects over time, by simulation on real codes and a real classifier, and the cost at scale.
 
-python benchmarks/series.py [coverage] [excess] [scale] [--draws 300] [--keep FOLDER]
+python benchmarks/series.py [coverage] [short] [excess] [scale] [--draws 300] [--keep FOLDER]
 """
 
 import argparse
@@ -144,6 +144,31 @@ def coverage(draws, keep):
     print_table(headers, map(row, cases))
 
 
+def short(draws):
+    """Months, with a term for each month of the year, and everything coded by people."""
+
+    def row(months, memory):
+        random, held, rows = np.random.default_rng(0), [], np.arange(months)
+        calendar = [*(rows % 12 == month for month in range(12)), rows / months]
+        for _ in range(draws):
+            stories = random.poisson(np.exp(1 + 0.6 * wandering(random, 0.5, months + 1)))
+            problem = SeriesProblem(
+                model=SeriesModel("linear"),
+                periods=months,
+                rows=rows,
+                outcome=wandering(random, memory, months),
+                columns=np.column_stack([stories[1:], stories[:-1], *calendar]).astype(float),
+                offset=np.zeros(months),
+                groups=sparse.csr_array((months, 0)),
+            )
+            ci = corrected_series_fit(problem).estimate((np.arange(15) < 2) * 1.0).ci
+            held += [ci[0] <= 0 <= ci[1]] if ci else []
+        return months, memory, len(held) / draws, np.mean(held)
+
+    rows = (row(*each) for each in product((36, 60, 120), (0, 0.6)))
+    print_table(["months", "autocorrelation", "with interval", "coverage"], rows)
+
+
 def excess(draws):
     def row(family):
         random, held, rows = np.random.default_rng(0), [], np.arange(DAYS)
@@ -181,13 +206,15 @@ def scale(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["coverage", "excess", "scale"])
+    parser.add_argument("parts", nargs="*", default=["coverage", "short", "excess", "scale"])
     parser.add_argument("--draws", type=int, default=300)
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if "coverage" in given.parts:
             coverage(given.draws, given.keep or Path(scratch))
+        if "short" in given.parts:
+            short(given.draws)
         if "excess" in given.parts:
             excess(given.draws)
         if "scale" in given.parts:

@@ -14,10 +14,12 @@ import numpy as np
 from scipy import ndimage, sparse, stats
 
 from newscoder.stats.cell_counts import Count
-from newscoder.stats.glm import Cases, solver
+from newscoder.stats.glm import Cases, dummies, solver
 from newscoder.stats.series_model import SeriesFit, SeriesModel, fit_series
 
 _EXACT = np.zeros((2, 2))
+_MANY_COLUMNS = 1000
+"""Only a fixed effect for each period of a long series makes more."""
 _MIN_PERIODS = 1.5
 """A contrast that rests on fewer independent periods has no honest standard error."""
 
@@ -177,16 +179,16 @@ class CorrectedFit:
         problem, fit = self.problem, self.fit
         whole = np.pad(contrast, (0, len(fit.coefficients) - len(contrast)))
         reach, value = fit.cases.times(fit.solve(whole)), float(fit.coefficients @ whole)
-        variance, df = self.variance_over_time(reach)
+        variance, df, shortfall = self.variance_over_time(reach)
         if df < _MIN_PERIODS:
             return Estimate(value, np.sqrt(variance), None, None)
         if isinstance(problem.outcome, Count):  # the residuals show the sampling errors that were seen
             gradient = self._by_cell(reach * fit.weights)
             seen, foreseen = _sampling_covariances([problem.outcome], [[gradient]])
             variance += max(foreseen[0, 0] - seen[0, 0], 0)
-            return _fieller(value, variance, df, slack=_slack([problem.outcome], [gradient]))
+            return _fieller(value, variance, df, shortfall, slack=_slack([problem.outcome], [gradient]))
         if not self.first_stage:
-            return _fieller(value, variance, df)
+            return _fieller(value, variance, df, shortfall)
 
         along = contrast * problem.coded / (contrast @ contrast)
         gradients = [self._gradients(reach, each) for each in (fit.coefficients, along)]
@@ -199,11 +201,11 @@ class CorrectedFit:
         place = 1 if along.any() else 0
         sampling = seen if seen[place, place] > foreseen[place, place] else foreseen
         return _fieller(
-            value, variance, df, sampling, _slack(problem.counts, [-each for each in gradients[0]])
+            value, variance, df, shortfall, sampling, _slack(problem.counts, [-each for each in gradients[0]])
         )
 
-    def variance_over_time(self, reach: np.ndarray) -> tuple[float, float]:
-        """Give Newey and West's variance of the sums over regions, and Satterthwaite's degrees of freedom.
+    def variance_over_time(self, reach: np.ndarray) -> tuple[float, float, float]:
+        """Give Newey and West's variance of the sums over regions, its degrees of freedom, and its shortfall.
 
         `reach` is the change of each row's linear predictor along the contrast, after the inverse Hessian.
         """
@@ -212,8 +214,24 @@ class CorrectedFit:
         leverage = np.bincount(problem.period, reach**2 * fit.information)
         variance = scores @ ndimage.convolve1d(scores, kernel, mode="constant")
         df = leverage.sum() ** 2 / (leverage @ ndimage.convolve1d(leverage, kernel**2, mode="constant"))
-        rows = len(problem.rows)
-        return float(variance * rows / max(rows - len(fit.coefficients), 1)), float(df)
+        rows, left = len(problem.rows), 1 - self._absorbed(reach, kernel) / leverage.sum()
+        corrected = variance * rows / max(rows - len(fit.coefficients), 1)
+        return float(corrected), float(df * left), float(max(variance / max(left, 1e-9) - corrected, 0))
+
+    def _absorbed(self, reach: np.ndarray, kernel: np.ndarray) -> float:
+        """Say how much of the variance the fit takes out of the residuals, were the errors independent.
+
+        In a short series with many terms that is most of it (Bell and McCaffrey 2002).
+        """
+        problem, cases = self.problem, self.fit.cases
+        if len(self.fit.coefficients) > _MANY_COLUMNS:
+            return 0
+        by_period = sparse.diags_array(reach * self.fit.information) @ dummies(
+            problem.period, problem.periods
+        )
+        totals = np.hstack([by_period.T @ cases.shared, (by_period.T @ cases.varying).toarray()])
+        around = ndimage.convolve1d(totals, kernel, axis=0, mode="constant")
+        return float(np.trace(self.fit.solve(totals.T @ around)))
 
     def _gradients(self, reach: np.ndarray, coefficients: np.ndarray) -> list[np.ndarray]:
         """For each count, give the fall of a contrast with each cell's count, were these the coefficients."""
@@ -262,6 +280,7 @@ def _fieller(
     value: float,
     variance: float,
     df: float,
+    shortfall: float = 0,
     sampling: np.ndarray = _EXACT,
     slack: tuple[float, float] = (0, 0),
 ) -> Estimate:
@@ -269,17 +288,16 @@ def _fieller(
 
     At a distance d from the estimate, that variance is (1, d) `sampling` (1, d).
     """
-    total, tilt, growth = variance + sampling[0, 0], sampling[0, 1], sampling[1, 1]
+    se = float(np.sqrt(variance + sampling[0, 0]))
+    total, tilt, growth = se**2 + shortfall, sampling[0, 1], sampling[1, 1]
     square = stats.t.ppf(0.975, df) ** 2
     at_zero = max(total - 2 * tilt * value + growth * value**2, 1e-300)
     p = float(2 * stats.t.sf(abs(np.clip(0, value + slack[0], value + slack[1])) / np.sqrt(at_zero), df))
     if (curvature := 1 - square * growth) <= 0:
-        return Estimate(value, np.sqrt(total), None, p)
+        return Estimate(value, se, None, p)
     centre = value + square * tilt / curvature
     half = np.sqrt((square * tilt) ** 2 + curvature * square * total) / curvature
-    return Estimate(
-        value, float(np.sqrt(total)), (float(centre - half + slack[0]), float(centre + half + slack[1])), p
-    )
+    return Estimate(value, se, (float(centre - half + slack[0]), float(centre + half + slack[1])), p)
 
 
 def corrected_series_fit(problem: SeriesProblem) -> CorrectedFit:
@@ -313,7 +331,7 @@ def window_excess(problem: SeriesProblem, inside: np.ndarray) -> tuple[float, Es
     baseline, family = corrected_series_fit(rest), problem.model.family
     fit, window = baseline.fit, problem.cases(problem.outcome).take(np.flatnonzero(inside))
     means = family.mean(window.times(fit.coefficients) + window.offset)
-    of_expectation, _ = baseline.variance_over_time(
+    of_expectation, _, shortfall = baseline.variance_over_time(
         fit.cases.times(fit.solve(window.total(family.slope(means))))
     )
 
@@ -328,4 +346,4 @@ def window_excess(problem: SeriesProblem, inside: np.ndarray) -> tuple[float, Es
     of_window = np.mean(sums[whole] ** 2 / variances[whole]) * in_window
     observed = float(window.outcome.sum())
     df = max(whole.sum() / length, 1)
-    return observed, _fieller(observed - means.sum(), of_expectation + of_window, df)
+    return observed, _fieller(observed - means.sum(), of_expectation + of_window, df, shortfall)

@@ -54,7 +54,8 @@ def methods_paragraph(design: SeriesDesign, facts: OverTime) -> str:
     together = ", on the sums over regions (Driscoll and Kraay 1998)" if facts.regions > 1 else ""
     sentences.append(
         f"Standard errors allow for autocorrelation over {count(facts.max_lag, facts.per)} (Newey and West "
-        f"1987){together}, and intervals use the t distribution with Satterthwaite's degrees of freedom."
+        f"1987){together}. "
+        "Intervals use the t distribution, and are widened for the bias of such errors in a short series."
     )
     if facts.placebo:
         sentences.append("As a placebo, the model was fitted again with the coverage of later periods added.")
