@@ -106,6 +106,13 @@ def test_day_and_place_part_what_the_wording_cannot_and_conflicts_are_shown(
     assert len(pd.read_stata("out/events.dta")) == len(pd.read_excel("out/events.xlsx")) == 6
 
 
+def test_marks_of_an_earlier_archive_are_refused(marked):
+    texts, marks = marked
+    stale = pd.concat([marks[~marks["id"].isin(["t0", "t1"])], pd.DataFrame({"id": ["t0"]})])
+    with pytest.raises(NewscoderError, match="lacks 1 text .* such as t1"):
+        newscoder.events(texts, marks=stale)
+
+
 def test_ids_stay_when_later_and_earlier_articles_arrive(tmp_path):
     before = event_of(newscoder.events(CODED[100:200], out=tmp_path / "out"))
     later = event_of(newscoder.events(CODED[100:]))

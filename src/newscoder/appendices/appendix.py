@@ -61,7 +61,7 @@ def appendix(
     try:
         book, variables = closing.study_codebook(outputs, others), closing.model_variables(outputs)
         variables += book.variables if book else []
-        codes = HumanCodes(outputs)
+        codes = HumanCodes(outputs, book)
         document = Methods(outputs, codes, {v.name: v.positive for v in variables if v.positive}).write()
     except (KeyError, TypeError, ValueError) as error:
         raise NewscoderError(

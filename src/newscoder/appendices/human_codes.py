@@ -10,6 +10,7 @@ import numpy as np
 from newscoder.appendices.closing import codebook_of, options_of
 from newscoder.appendices.outputs import Output
 from newscoder.appendices.pseudonyms import Pseudonyms
+from newscoder.core.codebook import Codebook
 from newscoder.core.draw import PURPOSE, PURPOSES, Draw
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import filtering
@@ -39,7 +40,8 @@ class CodedSheet:
 class HumanCodes:
     """Reads each source once."""
 
-    def __init__(self, outputs: Sequence[Output]) -> None:
+    def __init__(self, outputs: Sequence[Output], codebook: Codebook | None) -> None:
+        self._codebook = codebook
         self._sheets: dict[Path, list[CodedSheet]] = {}
         self._records: dict[Path, Records] = {}
         with filtering(lambda message: False):  # all was said when the files were used
@@ -55,7 +57,11 @@ class HumanCodes:
         if not path.exists():
             raise NewscoderError("one of its sheets is no longer where it was")
         if path not in self._sheets:
-            found = _rounds(self.records(path), str(path)) if is_study(path) else _files(path, reader)
+            found = (
+                _rounds(self.records(path), str(path))
+                if is_study(path)
+                else _files(path, reader, self._codebook)
+            )
             self._sheets[path] = list(found)
         return self._sheets[path]
 
@@ -76,9 +82,11 @@ class HumanCodes:
                         yield Path(sheet.name).stem
 
 
-def _files(path: Path, reader: Output) -> Iterator[CodedSheet]:
+def _files(path: Path, reader: Output, codebook: Codebook | None) -> Iterator[CodedSheet]:
     """Words such as "Monday" mean nothing without their article, so such a sheet is given as it was read."""
     options, book = options_of(reader), codebook_of(reader)
+    if codebook and not book:  # the command knew the variables from the archive
+        book = Codebook.of(codebook.variables)
     for source in expanded([path]):
         sheets = read_sheets([source], options)
         marked = [variable.name for variable in book.marked_variables] if book else []

@@ -37,7 +37,7 @@ _OF_SCORES = (
 """The sentences of a classifier's paragraph that are about its scores."""
 _PURPOSES = {
     "pilot": "from a random pilot sample",
-    "training": "picked by the model's uncertainty",
+    "training": "picked for training",
     "review": "picked for review",
     "validation": "from a random validation sample",
 }

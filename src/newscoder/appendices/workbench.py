@@ -28,7 +28,7 @@ class CodedRound:
     def choice(self) -> str:
         """A training round is drawn at random until there is a model to pick its items."""
         if not (draw := self.round.draw):
-            return _CHOICES["training"] if self.round.purpose == "training" else "not recorded"
+            return "picked by the program" if self.round.purpose == "training" else "not recorded"
         return f"{_CHOICES[draw.purpose]}, from {draw.population:,}" + (" added later" if draw.after else "")
 
 

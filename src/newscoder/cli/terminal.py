@@ -85,14 +85,18 @@ def reporting() -> Iterator[list[str]]:
                 bars.live.stop()
 
     def show(message: Message) -> bool:
-        if not message.is_warning:
-            console.print(message.text, soft_wrap=True)
-        elif message.text not in warnings:
+        if message in shown:
+            return True
+        shown.add(message)
+        if message.is_warning:
             warnings.append(message.text)
             console.print(f"Warning: {message.text}", style="yellow", soft_wrap=True)
+        else:
+            console.print(message.text, soft_wrap=True)
         return True
 
     warnings: list[str] = []
+    shown: set[Message] = set()
     try:
         with listening(bar), filtering(show), showing_warnings_ourselves():
             yield warnings

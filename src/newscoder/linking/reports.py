@@ -15,6 +15,7 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import Variable, code_key
+from newscoder.files.record import read_sidecar
 from newscoder.files.sources import Source
 from newscoder.files.tables import read_sheet
 from newscoder.linking.similarity import Profiles, totals
@@ -109,7 +110,7 @@ def _field(marks: pd.DataFrame, columns: np.ndarray, size: int) -> sparse.csr_ar
     return sparse.csr_array((shares.to_numpy(np.float32), (marks["report"].to_numpy(int), columns)), shape)
 
 
-def read_marks(source: Source | None, archive: Archive) -> pd.DataFrame:
+def read_marks(source: Source | None, archive: Archive, kept: np.ndarray) -> pd.DataFrame:
     """Give the marks with the `row` of their item."""
     if source is None:
         return pd.DataFrame(columns=[*_COLUMNS, "row"], dtype=object).astype(
@@ -130,6 +131,17 @@ def read_marks(source: Source | None, archive: Archive) -> pd.DataFrame:
         if (marks["row"] < 0).all():
             raise NewscoderError(f"{sheet.name} and {archive.name} have no id in common.")
         warn(f"Left out the marks of {count(len(strangers), 'id')} not in {archive.name}: {some(strangers)}.")
+    if unread := archive.ids(kept & ~archive.mask(frame["id"].unique())):
+        cause = (
+            f"{sheet.name} lacks {count(len(unread), 'text')} of {archive.name}, such as {some(unread, 3)}"
+        )
+        # A table that was typed for the events alone has no rows that say "nothing here".
+        if (marks["variable"] == "").any() or (isinstance(table, Path) and read_sidecar(table)):
+            raise NewscoderError(
+                f"{cause}, so their events would be missing.",
+                "Give the marks that code --marks-out wrote with this archive, or choose texts with --where.",
+            )
+        warn(f"{cause}. They are taken to report no event.")
     marks = marks[(marks["row"] >= 0) & (marks["variable"] != "")]
     confidence = pd.to_numeric(marks["confidence"], errors="coerce").fillna(1).clip(0, 1)
     return marks.assign(event=marks["event"].str.strip(), confidence=confidence)

@@ -53,6 +53,14 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
         columns = [name, *([declared.choice_of] if declared else [])]
         return any(find_column(column, population.coded_columns) for column in columns)
 
+    marked = [*(archive.meta.marked_variables if archive.meta else ()), *population.codebook.marked_variables]
+    of_marks = [variable.name for variable in marked if not find_column(variable.name, archive.frame.columns)]
+    if unfit := [name for name in names if find_column(name, of_marks)]:
+        raise NewscoderError(
+            f'"{unfit[0]}" is in a table of marks, and a regression takes only variables with a column of '
+            "codes or numbers.",
+            "For its corrected mean or shares by period, use estimate with --by.",
+        )
     if groups := [name for name in grouping if population.is_variable(name)]:
         raise NewscoderError(
             f'A machine coded "{groups[0]}", so it cannot define clusters or fixed effects. Make it a term.'

@@ -20,7 +20,7 @@ from newscoder.stats.series_model import SeriesFit, SeriesModel, fit_series
 _EXACT = np.zeros((2, 2))
 _MANY_COLUMNS = 1000
 """Only a fixed effect for each period of a long series makes more."""
-_MIN_PERIODS = 1.5
+_MIN_PERIODS = 1.2
 """A contrast that rests on fewer independent periods has no honest standard error."""
 
 
@@ -216,7 +216,11 @@ class CorrectedFit:
         df = leverage.sum() ** 2 / (leverage @ ndimage.convolve1d(leverage, kernel**2, mode="constant"))
         rows, left = len(problem.rows), 1 - self._absorbed(reach, kernel) / leverage.sum()
         corrected = variance * rows / max(rows - len(fit.coefficients), 1)
-        return float(corrected), float(df * left), float(max(variance / max(left, 1e-9) - corrected, 0))
+        return (
+            float(corrected),
+            float(df * np.sqrt(max(left, 0))),
+            float(max(variance / max(left, 1e-9) - corrected, 0)),
+        )
 
     def _absorbed(self, reach: np.ndarray, kernel: np.ndarray) -> float:
         """Say how much of the variance the fit takes out of the residuals, were the errors independent.
