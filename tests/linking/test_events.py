@@ -109,7 +109,7 @@ def test_day_and_place_part_what_the_wording_cannot_and_conflicts_are_shown(
 def test_marks_of_an_earlier_archive_are_refused(marked):
     texts, marks = marked
     stale = pd.concat([marks[~marks["id"].isin(["t0", "t1"])], pd.DataFrame({"id": ["t0"]})])
-    with pytest.raises(NewscoderError, match="lacks 1 text .* such as t1"):
+    with pytest.raises(NewscoderError, match=r"lacks 1 text .* such as t1"):
         newscoder.events(texts, marks=stale)
 
 
