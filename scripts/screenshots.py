@@ -48,8 +48,6 @@ def take_workbench(project: Project, page: Page) -> None:
     number = rounds.start(project, rounds.Plan(purpose="validation", size=80, coders=[people.OWNER]))
     page.goto(f"/code/{number}")
     page.wait_for_selector(".option")
-    page.keyboard.press("3")
-    page.wait_for_selector("#status[data-state=saved]")
     shoot(page, "workbench")
 
 

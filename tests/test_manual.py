@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from studies import DEMO, ITEMS
+from studies import DEMO
 
 from newscoder.project.demo import write_demo_files
 
@@ -36,7 +36,7 @@ def test_the_tutorials_commands_run(cli, tmp_path, monkeypatch):
         if arguments[0] == "sample":
             out = Path(arguments[-1])
             for sheet in out.glob("*.xlsx") if out.is_dir() else [out]:
-                fill_in(sheet, any_codes)
+                fill_in(sheet, codes)
     assert pd.read_csv("final.csv")["topic_by"].value_counts().to_dict() == {"human": 195, "model": 105}
     assert np.isfinite(pd.read_csv("findings/estimates.csv")["estimate"]).any()
     assert Path("appendix/appendix.docx").exists() and Path("compared/tables.docx").exists()
@@ -50,7 +50,7 @@ def test_the_case_studies_find_what_the_demo_was_made_with(cli, tmp_path, monkey
             continue
         cli(*arguments)
         if arguments[0] == "sample":
-            fill_in(arguments[-1], healing_story)
+            fill_in(arguments[-1], codes)
         if "--sample" in arguments:
             fill_in(arguments[arguments.index("--sample") + 1], new_events)
     (effect,) = json.loads(Path("effects/regression.json").read_bytes())["over_time"]["effects"]
@@ -66,25 +66,22 @@ def fill_in(path, answer):
     """The demo's model-written labels stand in for a person."""
     book = openpyxl.load_workbook(path)
     header, *rows = book.worksheets[0].rows
-    for number, row in enumerate(rows):
+    for row in rows:
         cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-        for name, code in answer(cells["text"].value, number).items():
-            cells[name].value = code
+        for name, code in answer(cells["text"].value).items():
+            if name in cells:
+                cells[name].value = code
     book.save(path)
 
 
-def any_codes(text, number):
-    """Where the demo has no codes for a text, another item's do."""
-    truth = ITEMS.set_index("text").drop(columns=["id", "date", "source"])
-    return truth.loc[text] if text in truth.index else truth.iloc[number]
+def codes(text):
+    item = next(
+        each for each in demo_rows("items.jsonl") + demo_rows("archive.jsonl") if each["text"] == text
+    )
+    return {name: code for name, code in item.items() if name not in ("id", "date", "source", "text")}
 
 
-def healing_story(text, number):
-    items = demo_rows("items.jsonl") + demo_rows("archive.jsonl")
-    return {"healing_story": next(item["healing_story"] for item in items if item["text"] == text)}
-
-
-def new_events(text, number):
+def new_events(text):
     reports = demo_rows("protests.jsonl")
     place = [report["text"] for report in reports].index(text)
     earlier = {event["event_id"] for report in reports[:place] for event in report["events"]}

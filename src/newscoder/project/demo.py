@@ -20,6 +20,7 @@ _CODERS = ("Simulated coder 1", "Simulated coder 2")
 _SLIPS = 0.06
 """The second coder's share of answers at random, so that there is something to settle."""
 _PILOT, _TRAINING = 40, 140
+_UNCODED = ["id", "date", "source", "text"]
 _RECORD = """{title}
 
 Publication title: {source}
@@ -45,7 +46,7 @@ def write_demo_files(folder: Path) -> None:
         (folder / "texts" / f"{name}.txt").write_text(text, encoding="utf-8")
     variables = read_codebook(folder / "codebook.toml").variables
     write_table(folder / "codes.xlsx", [items.drop(columns="text")], variables=variables)
-    write_table(folder / "archive.csv", [archive.drop(columns="healing_story")])
+    write_table(folder / "archive.csv", [archive[_UNCODED]])
 
     # The same items as a database would give them, with some stories twice.
     download = pd.concat([items, archive, archive.head(4)], ignore_index=True)
@@ -74,31 +75,33 @@ def _write_protests(folder: Path) -> None:
 
 def make_demo_study(folder: Path) -> None:
     """Simulated coders have finished a pilot and a training round. The rest is left to the visitor."""
-    items, random = _table("items.jsonl"), np.random.default_rng(0)
+    items = pd.concat([_table("items.jsonl"), _table("archive.jsonl")])
     truth, book = items.set_index("id"), read_codebook(Path(str(_SHIPPED / "codebook.toml")))
-    with Project(folder) as project, project.transaction():
-        uploads.add(
-            project, pd.concat([items, _table("archive.jsonl")])[["id", "date", "source", "text"]], ["demo"]
-        )
+    random = np.random.default_rng(0)
+    with Project(folder) as project:
+        uploads.add(project, items[_UNCODED], ["demo"])
         codebooks.adopt(project, book, "The demo's codebook")
         coders = [people.add(project, name).id for name in _CODERS]
-        for purpose, rows in (("pilot", items[:_PILOT]), ("training", items[_PILOT : _PILOT + _TRAINING])):
-            plan = rounds.Plan(
-                purpose=purpose, size=len(rows), coders=coders, overlap=_PILOT * (purpose == "pilot")
-            )
-            number = rounds.create(project, plan, rows[["id"]])
-            for coder, slips in zip(coders, (0, _SLIPS), strict=True):
-                while ahead := queue.take(project, number, coder):
-                    row = truth.loc[texts.document(project, ahead[0]).id]
-                    codes = {
-                        v.name: str(random.choice(v.codes) if random.random() < slips else row[v.name])
-                        for v in book.variables
-                    }
-                    version, uid = codebooks.latest_version(project), secrets.token_hex(8)
-                    change = answers.Change(
-                        uid=uid, round=number, item=ahead[0], version=version, codes=codes, state="done"
-                    )
-                    answers.save(project, coder, change)
+        for plan in (
+            rounds.Plan(purpose="pilot", size=_PILOT, coders=coders, overlap=_PILOT),
+            rounds.Plan(purpose="training", size=_TRAINING, coders=coders),
+        ):
+            number = rounds.start(project, plan)
+            with project.transaction():
+                for coder, slips in zip(coders, (0, _SLIPS), strict=True):
+                    while ahead := queue.take(project, number, coder):
+                        row = truth.loc[texts.document(project, ahead[0]).id]
+                        codes = {
+                            v.name: str(random.choice(v.codes) if random.random() < slips else row[v.name])
+                            for v in book.variables
+                        }
+                        _finish(project, number, coder, ahead[0], codes)
+
+
+def _finish(project: Project, number: int, coder: int, item: int, codes: dict[str, str]) -> None:
+    version, uid = codebooks.latest_version(project), secrets.token_hex(8)
+    change = answers.Change(uid=uid, round=number, item=item, version=version, codes=codes, state="done")
+    answers.save(project, coder, change)
 
 
 def _table(name: str) -> pd.DataFrame:
