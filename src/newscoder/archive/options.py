@@ -27,5 +27,7 @@ class PopulationOptions:
         repeatable=True,
     )
     random: bool = random_option()
-    codebook: Any = option(None, "A TOML codebook, or a shipped one: suicide-reporting, protest.", "FILE")
+    codebook: Any = option(
+        None, "A TOML codebook, or a shipped one: suicide-reporting, protest, protest-events.", "FILE"
+    )
     force: bool = force_option()
