@@ -42,7 +42,10 @@ Language = Annotated[
     str | None, Option(metavar="CODE", help="The texts' language, such as de. The default is en.")
 ]
 CodebookFile = Annotated[
-    str | None, Option(metavar="FILE", help="A TOML codebook, or a shipped one: suicide-reporting, protest.")
+    str | None,
+    Option(
+        metavar="FILE", help="A TOML codebook, or a shipped one: suicide-reporting, protest, protest-events."
+    ),
 ]
 Sheets = Annotated[
     list[str] | None,
