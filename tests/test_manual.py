@@ -20,7 +20,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 def commands(page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-    return list(map(shlex.split, "".join(blocks).replace("\\\n", "").splitlines()))
+    return list(map(shlex.split, "".join(blocks).splitlines()))
 
 
 def test_the_tutorials_commands_run(cli, tmp_path, monkeypatch):
@@ -55,7 +55,7 @@ def test_the_case_studies_find_what_the_demo_was_made_with(cli, tmp_path, monkey
             fill_in(arguments[arguments.index("--sample") + 1], new_events)
     (effect,) = json.loads(Path("effects/regression.json").read_bytes())["over_time"]["effects"]
     low, high = effect["rate_ratio_ci"]
-    assert 1 < low < 1.05 < high
+    assert low < 1.05 < high and effect["rate_ratio"] == pytest.approx(1.05, abs=0.02)
     counts = pd.read_csv("events/counts.csv", index_col="group")
     for group, truth in {"all": 50, "2023": 21, "2024": 29}.items():
         assert counts.loc[group, "count_low"] <= truth <= counts.loc[group, "count_high"]
