@@ -42,6 +42,7 @@ class HumanCodes:
 
     def __init__(self, outputs: Sequence[Output], codebook: Codebook | None) -> None:
         self._codebook = codebook
+        self._archive = [path for each in outputs if each.command == "code" for path in each.named("source")]
         self._sheets: dict[Path, list[CodedSheet]] = {}
         self._records: dict[Path, Records] = {}
         with filtering(lambda message: False):  # all was said when the files were used
@@ -57,13 +58,25 @@ class HumanCodes:
         if not path.exists():
             raise NewscoderError("one of its sheets is no longer where it was")
         if path not in self._sheets:
-            found = (
-                _rounds(self.records(path), str(path))
-                if is_study(path)
-                else _files(path, reader, self._codebook)
-            )
+            found = _rounds(self.records(path), str(path)) if is_study(path) else self._files(path, reader)
             self._sheets[path] = list(found)
         return self._sheets[path]
+
+    def _files(self, path: Path, reader: Output) -> Iterator[CodedSheet]:
+        """Words such as "Monday" mean nothing without their article, so a sheet is given as it was read."""
+        options, book = options_of(reader), codebook_of(reader)
+        if self._codebook and not book:  # the command knew the variables from the archive
+            book = Codebook.of(self._codebook.variables)
+        marked = [variable.name for variable in book.marked_variables] if book else []
+        texts = reader.named("source") or reader.named("study") or self._archive
+        for source in expanded([path]):
+            sheets = read_sheets([source], options)
+            if any(find_column(name, sheet.frame.columns) for sheet in sheets for name in marked):
+                others = [each for each in texts if each != source and each.exists()]
+                _, settled, _ = load_codes(source, book, options, source=others)
+                yield from _rounds(settled.ballots.records, str(source))
+            else:
+                yield from map(_with_purpose, sheets)
 
     def _coders(self, output: Output) -> Iterator[str]:
         """In `agreement`, a sheet without a column of coders is named after its coder."""
@@ -80,21 +93,6 @@ class HumanCodes:
                         yield from sheet.frame["coder"].unique()
                     elif output.command == "agreement":
                         yield Path(sheet.name).stem
-
-
-def _files(path: Path, reader: Output, codebook: Codebook | None) -> Iterator[CodedSheet]:
-    """Words such as "Monday" mean nothing without their article, so such a sheet is given as it was read."""
-    options, book = options_of(reader), codebook_of(reader)
-    if codebook and not book:  # the command knew the variables from the archive
-        book = Codebook.of(codebook.variables)
-    for source in expanded([path]):
-        sheets = read_sheets([source], options)
-        marked = [variable.name for variable in book.marked_variables] if book else []
-        if any(find_column(name, sheet.frame.columns) for sheet in sheets for name in marked):
-            _, settled, _ = load_codes(source, book, options, source=reader.named("source"))
-            yield from _rounds(settled.ballots.records, str(source))
-        else:
-            yield from map(_with_purpose, sheets)
 
 
 def _with_purpose(sheet: Sheet) -> CodedSheet:

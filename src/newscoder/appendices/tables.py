@@ -114,7 +114,7 @@ def _reliability(output: Output) -> Iterator[Table]:
             v["verdict"],
             f"{v['n']:,}",
             alpha_with_interval(v["alpha"], v["alpha_ci"]),
-            figure(v["macro_f1"]),
+            "" if v.get("marks") else figure(v["macro_f1"]),
         )
         for name, v in variables.items()
     ]
