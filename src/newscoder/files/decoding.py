@@ -23,10 +23,11 @@ _SAMPLE = 20_000
 
 def encoding_of(file: IO[bytes], stated: str | None = None) -> str:
     """A stated encoding is for the files that are not in Unicode, since one command reads many files."""
+    sample = _sample(file)
     try:
         legacy = [codecs.lookup(stated).name] if stated else _LEGACY
         found = chardet.detect(
-            _sample(file),
+            sample,
             include_encodings=_UNICODE + legacy,
             no_match_encoding=legacy[0],
             compat_names=False,
@@ -35,7 +36,7 @@ def encoding_of(file: IO[bytes], stated: str | None = None) -> str:
         raise NewscoderError(
             f'"{stated}" is no encoding that newscoder knows. Give one such as windows-1250 or utf-8.'
         ) from error
-    if found["encoding"] in _LEGACY and not stated:
+    if found["encoding"] in _LEGACY and not (stated or sample.isascii()):
         remark(f"A file is not in UTF-8, and was read as {found['encoding']}. Check its accents.")
     # chardet also calls a short text binary for one control character. What is binary fails as UTF-8.
     return found["encoding"] or "utf-8"

@@ -287,3 +287,11 @@ def test_headlines_under_another_name_are_the_title(read, name):
 def test_variable_called_headline_is_no_title(read):
     assert "title" not in read("id,headline\na,1\nb,0\n")
     assert "title" not in read("id,headline\n" + "a,mentions the method used\n" * 3)
+
+
+@pytest.mark.parametrize("title", ["", "Calls for help\n\n", "Calls for help, by day\n"])
+def test_decimal_commas_are_no_separators_in_a_table_without_ids(tmp_path, title):
+    rows = "".join(f"2021-01-0{day};16;1,{day}\n" for day in range(1, 6))
+    (tmp_path / "a.csv").write_text(f"{title}date;calls;rain\n{rows}")
+    frame = read_sheet(tmp_path / "a.csv", ReadOptions()).frame
+    assert frame.iloc[0].to_dict() == {"date": "2021-01-01", "calls": "16", "rain": "1,1"}

@@ -80,7 +80,8 @@ def _fit(lines: Sequence[str], dialect: dict[str, Any], options: ReadOptions) ->
         rows += islice(filter(is_filled, csv.reader(lines, **dialect)), SEARCHED_ROWS)
     if not rows:
         return (), 0
-    header, *body = rows[find_header(rows, options) :]
+    above = find_header(rows, options)
+    header, *body = rows[above:]
     even = (1 + sum(len(row) == len(header) for row in body)) / (1 + len(body))
     named, has_columns = names_a_column(header, options), len(header) > 1
     well_quoted = 0
@@ -88,7 +89,8 @@ def _fit(lines: Sequence[str], dialect: dict[str, Any], options: ReadOptions) ->
         for _ in csv.reader(lines, strict=True, **dialect):
             well_quoted += 1
     tight = not all(cell.startswith(" ") for cell in header[1:])
-    return (named, named and has_columns, even * (1 + has_columns), well_quoted, tight), len(header)
+    # Decimal commas make even rows too, but only below the header.
+    return (named, named and has_columns, even * (1 + has_columns), well_quoted, -above, tight), len(header)
 
 
 def _rows(path: Path, lines: Iterator[str], dialect: dict[str, Any], width: int, line: int) -> Iterator[Row]:

@@ -51,7 +51,9 @@ def _is_counter(frame: pd.DataFrame, name: str, label: str) -> bool:
     """A question of tick boxes, say MF02, has a column for each (MF02_01...; 2 is ticked) and their count."""
     if re.search("number of selected options|Anzahl ausgewählter Optionen", label):
         return True
-    boxes = [box for box in frame.columns if re.fullmatch(rf"{re.escape(name)}_\d+", box, re.IGNORECASE)]
+    boxes = list(
+        filter(re.compile(rf"{re.escape(name)}_\d+", re.IGNORECASE).fullmatch, frame.columns.tolist())
+    )
     if len(boxes) < 2:
         return False
     counts = pd.to_numeric(frame[name], errors="coerce")
