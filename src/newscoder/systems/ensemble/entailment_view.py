@@ -76,7 +76,7 @@ class EntailmentView:
     ) -> tuple[Self, np.ndarray]:
         """Also give the out-of-fold scores, for the coded texts. `task` has this variable's questions."""
         coded = np.flatnonzero(task.weights[: task.texts].any(axis=1))
-        found = readers.read(variable, [texts[row] for row in coded], context)
+        found = readers.read(variable, [texts[row] for row in coded.tolist()], context)
         states = _states(found, np.float32)
         centre = states.mean(axis=0)
         scale = even_scale(states - centre, LAYERS_READ * found.shape[1])
