@@ -13,6 +13,7 @@ from newscoder.core.errors import NewscoderError, suggest
 from newscoder.core.options import ReadOptions, StudyOptions
 from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, Sheet, find_column
+from newscoder.core.variable import code_key
 from newscoder.files import study_folder
 from newscoder.files.sources import Source, Sources, documents_of, listed, sheets_in, source_files
 from newscoder.files.spans import read_spans
@@ -177,6 +178,10 @@ def _with_ids(sheet: Sheet) -> Sheet:
     frame = sheet.frame.copy() if "id" in sheet.frame else sheet.frame.assign(id="").astype(object)
     cells = zip(frame["id"], frame["text"], strict=True)
     if any(unnamed := [not name.strip() and bool(text.strip()) for name, text in cells]):
-        documents = documents_of(frame.loc[unnamed, ["text"]], ReadOptions())
-        frame.loc[unnamed, "id"] = [document.id for document in documents]
+        # A text that stands twice is a copy for one coder, and the same item for two.
+        coders = frame["coder"].map(code_key) if "coder" in frame else pd.Series("", frame.index)
+        for coder in coders[unnamed].unique():
+            rows = (coders == coder).to_numpy() & unnamed
+            documents = documents_of(frame.loc[rows, ["text"]], ReadOptions())
+            frame.loc[rows, "id"] = [document.id for document in documents]
     return replace(sheet, frame=frame)

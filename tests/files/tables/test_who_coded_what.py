@@ -54,6 +54,23 @@ def test_one_number_in_two_installations_is_two_coders_and_a_later_export_is_not
     assert [set(sheet.frame["coder"]) for sheet in found] == [{"anna"}, {"anna"}, {"ben"}]
 
 
+def test_other_answers_without_an_edit_are_another_coders(sheets):
+    first = label_studio(1, 1, 3)
+    found = sheets({"anna.csv": first, "ben.csv": first.replace(",x,", ",y,", 1)})
+    assert [set(sheet.frame["coder"]) for sheet in found] == [{"anna"}, {"ben"}]
+
+
+def test_without_ids_two_coders_rows_for_one_text_are_one_item(tmp_path):
+    tasks = [
+        {"text": f"Text {n}", "_input_hash": n, "_session_id": coder, "label": "riot", "answer": answer}
+        for coder in ("anna", "ben")
+        for n, answer in enumerate(["accept", "reject"] * 3)
+    ]
+    (tmp_path / "a.jsonl").write_text(lines(*tasks))
+    assert len(newscoder.load_study(tmp_path / "a.jsonl").documents) == 6
+    assert newscoder.agreement(tmp_path / "a.jsonl").to_dict()["variables"]["riot"]["alpha"] == 1
+
+
 def test_tasks_of_two_projects_are_matched_by_their_texts(sheets):
     found = sheets({"anna.csv": label_studio(1, 1, 3), "ben.csv": label_studio(2, 1, 4, "cxa")})
     assert cells(found[1:], "id", "text") == [["3", "Text c"], ["2-2", "Text x"], ["1", "Text a"]]

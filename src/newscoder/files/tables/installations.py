@@ -50,7 +50,8 @@ def with_distinct_coders(sheets: Sequence[Sheet]) -> list[Sheet]:
         origins[at] = at
         for earlier in (earlier for earlier in exports if earlier < at):
             shared = stamps.keys() & exports[earlier].keys()
-            if 2 * sum(stamps[key] == exports[earlier][key] for key in shared) > len(shared):
+            is_same = 2 * sum(stamps[key] == exports[earlier][key] for key in shared) > len(shared)
+            if is_same and not _differ_without_an_edit(sheets[earlier], sheets[at]):
                 origins[at] = origins[earlier]  # a later export of the same work
             elif shared:
                 collide = True
@@ -76,6 +77,24 @@ def with_distinct_coders(sheets: Sequence[Sheet]) -> list[Sheet]:
         f"{some(names[at] for at in sorted(names))}."
     )
     return named
+
+
+def _differ_without_an_edit(first: Sheet, second: Sheet) -> bool:
+    """One annotation cannot have other answers in a later export unless its time of update has moved."""
+    keys = ["coder", "id", *STAMP, "updated_at"]
+    answers = [
+        name
+        for name in first.frame
+        if name in second.frame
+        and name not in (*keys, "text")
+        and not first.notes.get(name, ColumnNotes()).no_variable
+    ]
+    ours, theirs = (
+        sheet.frame.reindex(columns=[*keys, *answers], fill_value="").drop_duplicates(keys).set_index(keys)
+        for sheet in (first, second)
+    )
+    shared = ours.index.intersection(theirs.index)
+    return bool((ours.loc[shared] != theirs.loc[shared]).to_numpy().any())
 
 
 def _has_numbered_coders(sheet: Sheet) -> bool:
