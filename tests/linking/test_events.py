@@ -106,6 +106,20 @@ def test_day_and_place_part_what_the_wording_cannot_and_conflicts_are_shown(
     assert len(pd.read_stata("out/events.dta")) == len(pd.read_excel("out/events.xlsx")) == 6
 
 
+def test_marks_that_excel_or_r_saved_again_give_the_same_events(marked):
+    texts, marks = marked
+    saved = marks.assign(value=marks["value"].str.replace(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1", regex=True))
+    saved.loc[0, "variable"] = "Day "
+    saved.loc[1:, "variable"] = saved["variable"].replace("day", "Day")
+    expected = newscoder.events(texts, marks=marks).to_frame()
+    assert (
+        newscoder.events(texts, marks=saved.astype(object).fillna("NA"))
+        .to_frame()
+        .rename(columns=str.lower)
+        .equals(expected)
+    )
+
+
 def test_marks_of_an_earlier_archive_are_refused(marked):
     texts, marks = marked
     stale = pd.concat([marks[~marks["id"].isin(["t0", "t1"])], pd.DataFrame({"id": ["t0"]})])

@@ -70,14 +70,13 @@ def events(
         counts_words = bool(find_column(WORDS, [parse_condition(text).column for text in reading.where]))
         archive = read_archive(coded, reading, words=counts_words)
         kept = selected(archive, reading.where) & ~archive.empty
-        marks = read_marks(
-            recorded_marks(archive, merged=True) if options.marks is None else options.marks, archive, kept
-        )
+        declared = [*(archive.meta.marked_variables if archive.meta else ())]
+        declared += read_codebook(options.codebook).variables if options.codebook else []
+        table = recorded_marks(archive, merged=True) if options.marks is None else options.marks
+        marks = read_marks(table, archive, kept, declared, reading)
         texts = partial(
             _texts, archive, _text_source(archive, options.source, needed=marks.empty or bool(sample))
         )
-        declared = [*(archive.meta.marked_variables if archive.meta else ())]
-        declared += read_codebook(options.codebook).variables if options.codebook else []
         reports = gather_reports(archive, kept, marks, declared, texts())
         links = read_links(listed(options.links), options.link_column, reports, archive, reading)
         linked, by_machine = _linked(reports, links)

@@ -14,10 +14,11 @@ from newscoder.core.errors import NewscoderError, some, suggest
 from newscoder.core.numbers import NO_NUMBER
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
-from newscoder.core.sheet import Sheet, find_column
+from newscoder.core.sheet import Sheet
 from newscoder.core.variable import code_key
 from newscoder.files.sources import Source
 from newscoder.files.tables import read_sheet
+from newscoder.files.tables.columns import tool_column
 from newscoder.linking.clustering import Constraints, components, link
 from newscoder.linking.reports import Reports
 from newscoder.linking.similarity import WEIGHTS, Profiles
@@ -61,10 +62,12 @@ def read_links(
     for sheet in sheets:
         if "id" not in sheet.frame:
             raise NewscoderError(f'{sheet.name} has no column "id".', "Name its ids with --id-column.")
-        if find_column("other_id", sheet.frame.columns):
+        if tool_column("other_id", sheet.frame.columns):
             said |= dict(_pairs(sheet, finder))
             continue
         found, groups = finder.find(sheet, "id", "event"), _groups(sheet, column)
+        if not column:  # a sheet of codes also lists the items that report nothing
+            finder.lacking |= dict.fromkeys(sheet.frame["id"][(found < 0) & (groups >= 0)])
         members = pd.DataFrame({"report": found, "group": groups}).query("report >= 0 and group >= 0")
         chains = np.array([members["report"], members.groupby("group")["report"].transform("first")])
         same.append(chains[:, chains[0] != chains[1]])
@@ -99,8 +102,8 @@ class _Finder:
 
     def find(self, sheet: Sheet, id_column: str, event_column: str) -> np.ndarray:
         ids, column = (
-            sheet.frame[find_column(id_column, sheet.frame.columns)],
-            find_column(event_column, sheet.frame.columns),
+            sheet.frame[tool_column(id_column, sheet.frame.columns)],
+            tool_column(event_column, sheet.frame.columns),
         )
         events = sheet.frame[column].map(code_key) if column else [""] * len(ids)
         return np.array(
@@ -109,7 +112,7 @@ class _Finder:
 
 
 def _pairs(sheet: Sheet, finder: _Finder) -> Iterator[tuple[tuple[int, int], bool]]:
-    if not (column := find_column("same", sheet.frame.columns)):
+    if not (column := tool_column("same", sheet.frame.columns)):
         raise NewscoderError(f'{sheet.name} needs a column "same", with yes or no for each pair.')
     ends = zip(finder.find(sheet, "id", "event"), finder.find(sheet, "other_id", "other_event"), strict=True)
     for (row, cell), (first, second) in zip(sheet.frame[column].items(), ends, strict=True):
@@ -126,7 +129,7 @@ def _pairs(sheet: Sheet, finder: _Finder) -> Iterator[tuple[tuple[int, int], boo
 def _groups(sheet: Sheet, column: str | None) -> np.ndarray:
     """Number each row's event, by the earlier items that `column` names or else by `event_id`."""
     frame, wanted = sheet.frame, column or "event_id"
-    if not (found := find_column(wanted, frame.columns)):
+    if not (found := tool_column(wanted, frame.columns)):
         raise NewscoderError(
             f'{sheet.name} has no column "{wanted}". {suggest(wanted, frame.columns)}',
             ""

@@ -11,15 +11,18 @@ from scipy import sparse
 
 from newscoder.archive.archive import Archive
 from newscoder.core.errors import NewscoderError, count, some
-from newscoder.core.options import ReadOptions
+from newscoder.core.options import ReadOptions, StudyOptions
 from newscoder.core.run import warn
 from newscoder.core.sheet import column_key
 from newscoder.core.variable import Variable, code_key
+from newscoder.files.dates import DAY_FIRST, MONTH_FIRST, iso_date
 from newscoder.files.record import read_sidecar
 from newscoder.files.sources import Source
 from newscoder.files.tables import read_sheet
 from newscoder.linking.similarity import Profiles, totals
 from newscoder.linking.wording import learn_wording
+from newscoder.sheets.values import ValueColumn
+from newscoder.study.pairing import Mark
 from newscoder.text.sentences import sentence_spans
 from newscoder.values.numbers import parse_number
 
@@ -110,7 +113,13 @@ def _field(marks: pd.DataFrame, columns: np.ndarray, size: int) -> sparse.csr_ar
     return sparse.csr_array((shares.to_numpy(np.float32), (marks["report"].to_numpy(int), columns)), shape)
 
 
-def read_marks(source: Source | None, archive: Archive, kept: np.ndarray) -> pd.DataFrame:
+def read_marks(
+    source: Source | None,
+    archive: Archive,
+    kept: np.ndarray,
+    declared: Sequence[Variable],
+    options: StudyOptions,
+) -> pd.DataFrame:
     """Give the marks with the `row` of their item."""
     if source is None:
         return pd.DataFrame(columns=[*_COLUMNS, "row"], dtype=object).astype(
@@ -126,7 +135,8 @@ def read_marks(source: Source | None, archive: Archive, kept: np.ndarray) -> pd.
             f"{sheet.name} has several coders' marks for one text, whose events would count twice.",
             "Settle them first, with: newscoder merge CODED --marks FILE",
         )
-    marks = frame.reindex(columns=_COLUMNS, fill_value="").assign(row=archive.find(frame["id"]))
+    marks = frame.reindex(columns=_COLUMNS, fill_value="")
+    marks = marks.mask(marks == "NA", "").assign(id=frame["id"], row=archive.find(frame["id"]))  # R's blanks
     if len(strangers := marks["id"][marks["row"] < 0].unique()):
         if (marks["row"] < 0).all():
             raise NewscoderError(f"{sheet.name} and {archive.name} have no id in common.")
@@ -144,7 +154,33 @@ def read_marks(source: Source | None, archive: Archive, kept: np.ndarray) -> pd.
         warn(f"{cause}. They are taken to report no event.")
     marks = marks[(marks["row"] >= 0) & (marks["variable"] != "")]
     confidence = pd.to_numeric(marks["confidence"], errors="coerce").fillna(1).clip(0, 1)
-    return marks.assign(event=marks["event"].str.strip(), confidence=confidence)
+    return _plainly_spelled(marks.assign(confidence=confidence), sheet.name, declared, options)
+
+
+def _plainly_spelled(
+    marks: pd.DataFrame, name: str, declared: Sequence[Variable], options: StudyOptions
+) -> pd.DataFrame:
+    """Undo what Excel and people do to a table of marks. Words without a value stay as they are."""
+    known = {column_key(variable.name): variable for variable in declared}
+    spelling = {key: variable.name for key, variable in known.items()}
+    names = {c: spelling.setdefault(column_key(c), c.strip()) for c in marks["variable"].unique()}
+    events = {cell: code_key(cell) for cell in marks["event"].unique()}
+    marks = marks.assign(variable=marks["variable"].map(names), event=marks["event"].map(events))
+    for column in ("latitude", "longitude"):
+        marks[column] = marks[column].str.replace(",", ".")
+    for variable_name, cells in marks.loc[marks["value"] != ""].groupby("variable")["value"]:
+        distinct = cells.drop_duplicates()
+        are_dates = all(
+            not cell.isdigit() and (iso_date(cell, DAY_FIRST) or iso_date(cell, MONTH_FIRST))
+            for cell in distinct
+        )
+        guessed = Variable(str(variable_name), (), kind="date" if are_dates else "category")
+        variable = known.get(column_key(guessed.name), guessed)
+        if variable.kind in ("date", "number"):
+            reader = ValueColumn(variable, name, distinct, options)
+            values = {cell: reader.completed(Mark(cell), row, None).value for row, cell in distinct.items()}
+            marks.loc[cells.index, "value"] = cells.map(values)
+    return marks
 
 
 def variables_of(marks: pd.DataFrame, declared: Sequence[Variable]) -> list[Variable]:
