@@ -39,7 +39,7 @@ def starter(study: Study, book: Codebook, settings: StudyOptions, sheets: Sequen
 
 
 def seen_from(folder: Path, book: Codebook) -> Codebook:
-    """A codebook's paths are relative to its own folder."""
+    """A codebook's paths are relative to its folder."""
 
     def relative(path: str) -> str:
         target = Path(path).expanduser().resolve()

@@ -1,4 +1,4 @@
-"""The columns that stand beside a variable's own in the tables that we write."""
+"""The columns that stand beside a variable's in the tables that we write."""
 
 import re
 
@@ -8,7 +8,7 @@ PROBABILITY = "_p_"
 """Followed by a code: the probability of that code."""
 EVIDENCE = "_evidence"
 HUMAN = "_human"
-"""People's codes, where the variable's own column holds the model's."""
+"""People's codes, where the variable's column holds the model's."""
 SOURCE = "_source"
 """A column of the source that was named like one of ours."""
 BY = "_by"

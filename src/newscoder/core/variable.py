@@ -36,7 +36,7 @@ def code_key(code: str) -> str:
 class Variable:
     name: str
     codes: tuple[str, ...]
-    """In the sheet's own spelling and, for an ordinal variable, in their order."""
+    """In the sheet's spelling and, for an ordinal variable, in their order."""
     positive: str | None = None
     """Set exactly when there are two codes."""
     label: str = ""
@@ -60,7 +60,7 @@ class Variable:
     choice_of: str = ""
     """Of such a variable of 0 and 1: the column whose cells list the codes."""
     choice_codes: tuple[str, ...] = ()
-    """What makes it 1 in such a cell: its own code, then that code's label and those merged into it."""
+    """What makes it 1 in such a cell: its code, then that code's label and those merged into it."""
     id: str = ""
     """Stays when the variable is renamed. Without one, the name is its identity."""
     code_ids: Mapping[str, str] = field(default_factory=dict)

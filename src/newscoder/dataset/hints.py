@@ -29,7 +29,7 @@ class HintTable:
         self.name = str(source) if isinstance(table, Path) else "The table of hints"
         sidecar = (read_sidecar(table) if isinstance(table, Path) else table.attrs.get("newscoder")) or {}
         self.coder = next(iter(coders_noted(sidecar)), Coder())
-        """Known if the table is our own output."""
+        """Known if the table is newscoder's output."""
         self.trained_on = set(map(id_key, sidecar.get("trained_ids", ())))
         """Items whose human codes the model behind the table has learned."""
 
@@ -84,7 +84,7 @@ class HintTable:
 
 
 def coders_noted(sidecar: Mapping[str, Any]) -> list[Coder]:
-    """Give the language models whose own codes a coded archive holds."""
+    """Give the language models whose codes a coded archive holds."""
     noted = [model for model in sidecar.get("language_models", ()) if not model["gives_hints"]]
     return list(adapter(list[Coder]).validate_python(noted))
 
@@ -92,14 +92,14 @@ def coders_noted(sidecar: Mapping[str, Any]) -> list[Coder]:
 def _read(
     table: Path | pd.DataFrame, name: str, variables: Sequence[Variable], id_column: str | None
 ) -> pd.DataFrame:
-    """Keep only the columns that are needed, under the variables' own names."""
+    """Keep only the columns that are needed, under the variables' names."""
     pieces = []
     for batch in read_table(table, ReadOptions()):
         if not (ids := find_column(id_column or "id", batch.columns) or find_column("id", batch.columns)):
             raise NewscoderError(f"{name} has no column id, by which hints are joined to the texts.")
         piece = {"id": batch[ids].map(id_key)}
         for stem in (variable.name for variable in variables):
-            # In merged data, the variable's own column holds people's codes too.
+            # In merged data, the variable's column holds people's codes too.
             header = stem + MODEL if find_column(stem + BY, batch.columns) else stem
             for new, wanted in ((stem, header), (stem + CONFIDENCE, stem + CONFIDENCE)):
                 if column := find_column(wanted, batch.columns):

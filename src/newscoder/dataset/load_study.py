@@ -157,7 +157,7 @@ def study_settings(
 ) -> tuple[Codebook, StudyOptions]:
     """Read the codebook, and let the options that were given override its settings.
 
-    A study's folder among the `sources` brings its own codebook.
+    A study's folder among the `sources` brings its codebook.
     """
     codebook = codebook or study_folder.first_study(sources)
     book = Codebook() if codebook is None else read_codebook(codebook)

@@ -70,7 +70,7 @@ def uncodable_keys(entry: Variable) -> dict[str, str]:
 
 
 def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: Sequence[str]) -> CodedColumn:
-    """`entry` is what the codebook says, which comes before the file's own `notes`.
+    """`entry` is what the codebook says, which comes before the file's `notes`.
 
     A listed code stays as it is, even if `recode` merges it for analysis.
     """

@@ -1,4 +1,4 @@
-"""Know newscoder's own output when it comes back as a sheet."""
+"""Know newscoder's output when it comes back as a sheet."""
 
 import re
 from dataclasses import replace

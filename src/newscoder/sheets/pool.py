@@ -43,7 +43,7 @@ class Part:
 class Pool:
     name: str
     rows: pd.DataFrame
-    """Indexed by sheet and row number. A column that a row's own sheet lacks is NaN, not blank."""
+    """Indexed by sheet and row number. A column that a row's sheet lacks is NaN, not blank."""
     notes: Mapping[str, ColumnNotes]
     records: Records
     """A reading for each row. It has the annotations of a study's folder, and none from cells yet."""
@@ -155,7 +155,7 @@ class Pool:
         return PURPOSE in self.rows and bool(self.rows[PURPOSE].notna().all())
 
     def inherited(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Give decisions and marks what their own table lacks, from the other rows of their item."""
+        """Give decisions and marks what their table lacks, from the other rows of their item."""
         inherits = self.records.is_final.copy()
         inherits[self.marks["reading"]] = True
         lacking = table.isna().to_numpy(bool) & inherits[:, None]

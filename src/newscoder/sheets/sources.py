@@ -164,7 +164,7 @@ def _shaped(sheet: Sheet, source: Path | pd.DataFrame, options: StudyOptions) ->
 
 
 def _with_coders(sheet: Sheet, coder_column: str | None) -> Sheet:
-    """Copy the column that names the coders to `coder`. A sheet that lacks it keeps its own `coder`."""
+    """Copy the column that names the coders to `coder`. A sheet that lacks it keeps its `coder`."""
     if not (column := coder_column and find_column(coder_column, sheet.frame.columns)):
         return sheet
     notes = {**sheet.notes, column: ColumnNotes(no_variable="it names the coder")}

@@ -96,7 +96,7 @@ def _parents(variable: Variable, columns: Sequence[str], every: Mapping[str, Var
 
 
 def _of_marks(pool: Pool, codebook: Codebook, known: Sequence[Variable]) -> list[Variable]:
-    """Without a codebook, a table of marks brings its own variables."""
+    """Without a codebook, a table of marks brings its variables."""
     names = {column_key(name): name for name in pool.marked_names if not codebook.variables}
     taken = {column_key(name) for variable in known for name in (variable.name, variable.choice_of)}
     taken |= set(map(column_key, pool.rows.columns))

@@ -28,7 +28,7 @@ _UNCODABLE = -2
 
 @dataclass(frozen=True)
 class SharedItems:
-    """Each coder's own codes, for the items that several coded. The coder `final` is not among them."""
+    """Each coder's codes, for the items that several coded. The coder `final` is not among them."""
 
     ids: tuple[str, ...]
     coders: tuple[str, ...]
