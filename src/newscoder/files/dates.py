@@ -12,7 +12,7 @@ _TIME = re.compile(
     r"(?:T|(?:\b(?:at|um|à|a las)\s+)?\b)\d{1,2}(?::\d\d){1,2}(?:[.,]\d+)?(?:\s*(?:[AaPp]\.?[Mm]\b\.?|Uhr))?"
     r"(?:\s*(?:Z|[A-Z]{1,3}[TC])\b)?(?:\s*[+-]\d\d:?\d\d)?"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{6})?")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)")
 _ISO = re.compile(
     r"""(?:\+0{0,2})?(?P<year>\d{4})(?P<dash>-?)

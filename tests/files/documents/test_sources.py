@@ -138,6 +138,7 @@ def locked_zip(path):
             (f"bad.{kind}", lambda path: path.touch(), "again")
             for kind in ("pdf", "docx", "html", "srt", "zip")
         ),
+        ("bad.txt", lambda path: path.write_bytes(bytes(300)), "damaged"),
         ("bad.pages", lambda path: path.write_bytes(b"?"), "Save it as"),
         ("bad.txt", lambda path: Image.new("L", (20, 20)).save(path, "PNG"), "no text file"),
         ("bad.csv", lambda path: path.write_bytes(b"id,body\n1,A text.\n"), "--text-column"),
