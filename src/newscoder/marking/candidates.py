@@ -23,6 +23,8 @@ from newscoder.values.places import prominence
 
 _EDGE = -4.0
 """The lowest logit of a word that may open or close a passage."""
+_LEAST = -3.0
+"""The lowest score of a passage that is weighed, where each mention counts."""
 _ENDS_PER_START = 3
 _MOST_ANSWERS = 16
 """Of a text's different answers to one variable, only the likeliest are weighed."""
@@ -78,10 +80,16 @@ class TaggedText:
 def _candidates(field: Field, text: TaggedText) -> list[Candidate]:
     words, variable, logits = text.words, field.variable, text.logits[:, field.columns]
     by_rule = set(words.by_rule.get(variable.kind, ()))
-    spans = sorted({*_tagged_spans(logits, field.longest), *by_rule})
+    changes = np.flatnonzero(np.diff(logits[:, INSIDE] > 0, prepend=False, append=False))
+    runs = {(first, stop) for first, stop in changes.reshape(-1, 2).tolist()}
+    spans = sorted({*_tagged_spans(logits, field.longest), *by_rule, *runs})
     scores = {span: _score(logits, *span) for span in spans}
     if not field.once:
-        spans = [span for span in spans if scores[span] > 3 * _EDGE]
+        spans = [
+            span
+            for span in spans
+            if scores[span] > (3 * _EDGE if span in by_rule or span in runs else _LEAST)
+        ]
     by_key: dict[str, Candidate] = {}
     for span in sorted(spans, key=lambda span: -scores[span]):
         if field.once and len(by_key) >= _MOST_ANSWERS and scores[span] < 2 * _EDGE:
@@ -118,8 +126,6 @@ def _tagged_spans(logits: np.ndarray, longest: int) -> Iterator[Span]:
         for place in np.argsort(-closing[near] - gaps, kind="stable")[:_ENDS_PER_START]:
             if gaps[place] > 1.5 * _EDGE:
                 yield first, int(near[place]) + 1
-    changes = np.flatnonzero(np.diff(logits[:, INSIDE] > 0, prepend=False, append=False))
-    yield from map(tuple, changes.reshape(-1, 2).tolist())
 
 
 def _of_span(text: TaggedText, field: Field, span: Span, score: float) -> Features:

@@ -9,12 +9,9 @@ import numpy as np
 from scipy.special import expit
 
 from newscoder.marking.candidates import Candidate, TaggedText
-from newscoder.marking.fields import INSIDE, Field, answer_key, mentions, value_of
+from newscoder.marking.fields import INSIDE, LONG, Field, answer_key, mentions, value_of
 from newscoder.marking.linear import Linear, best_threshold, stacked
 from newscoder.marking.marks import Mark
-
-_LONG = 4
-"""Words. Of longer passages, a part is worth finding too."""
 
 
 def are_right(field: Field, text: TaggedText, marks: Sequence[Mark]) -> np.ndarray:
@@ -58,7 +55,7 @@ class Chooser:
     ) -> list[tuple[Candidate, float]]:
         """Find the passages that do not overlap and are worth most together."""
         worth = np.zeros(len(text.words) + 1)
-        if field.mean_length > _LONG:
+        if field.mean_length > LONG:
             worth[1:] = np.cumsum(expit(text.logits[:, field.column + INSIDE]) - 0.4) / field.mean_length * 2
         weighed = sorted((pair for pair in weighed if pair[0].spans), key=lambda pair: pair[0].spans[0][::-1])
         stops = [candidate.spans[0][1] for candidate, _ in weighed]

@@ -57,10 +57,11 @@ class EventFinder:
             marks = [lesson.example.of(each.name) for lesson in read]
             choosers[each.name] = Chooser.fit(each, [lesson.text for lesson in read], marks)
         sizes = {each.name: len(each.codes) + 1 for each in fields if _has_one_code(each)}
+        of_codes = {name for each in fields if each.is_category for name in _questions(each)}
         for name in dict.fromkeys([_PAIR, *(n for each in fields for n in _questions(each))]):
             taught = [lesson.questions[name] for lesson in with_events if name in lesson.questions]
             rows, labels = stacked([rows for rows, _ in taught]), [n for _, each in taught for n in each]
-            linear = Linear.fit(rows, labels, sizes.get(name, 2))
+            linear = Linear.fit(rows, labels, sizes.get(name, 2), of_words=name in of_codes)
             choosers[name] = Chooser(linear, best_threshold(linear.yes(rows), np.array(labels), sum(labels)))
         summaries = stacked([lesson.text.summary for lesson in lessons])
         choosers[_ANY] = Chooser(Linear.fit(summaries, [bool(each.example.events) for each in lessons]), 0.45)

@@ -18,6 +18,8 @@ from newscoder.values.places import place
 INSIDE, FIRST, LAST = range(3)
 """The tagger's questions for a variable: is this word in a passage, is it its first, is it its last?"""
 
+LONG = 4
+"""Words. A longer passage is no name or term, and a part of it is worth finding too."""
 _MOST_TAGGED_CODES = 20
 _EACH_MENTION = 0.25
 
@@ -74,8 +76,9 @@ def plan_fields(
             for repeats in {tuple(words.repeats(*span)) for span in each}
             if len(repeats) > 1
         ]
-        once = not variable.has_several or (len(again) >= 5 and float(np.mean(again)) < _EACH_MENTION)
-        fields.append(Field(variable, column, (), once, max(lengths) + 4, float(np.mean(lengths))))
+        are_names = float(np.mean(lengths)) <= LONG  # the same long passage seldom stands twice
+        once = not variable.has_several or (are_names and len(again) >= 5 and np.mean(again) < _EACH_MENTION)
+        fields.append(Field(variable, column, (), bool(once), max(lengths) + 4, float(np.mean(lengths))))
     return fields
 
 

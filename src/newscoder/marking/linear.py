@@ -41,8 +41,17 @@ class Linear:
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, rows: sparse.csr_array, labels: Sequence[int] | np.ndarray, classes: int = 2) -> Self:
-        """A class that was never seen is never given."""
+    def fit(
+        cls,
+        rows: sparse.csr_array,
+        labels: Sequence[int] | np.ndarray,
+        classes: int = 2,
+        of_words: bool = False,
+    ) -> Self:
+        """A class that was never seen is never given.
+
+        With `of_words`, a few telling features hide among many, and are held back less.
+        """
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
@@ -52,12 +61,14 @@ class Linear:
         if len(seen) < 2 or not len(columns):
             bias[seen if len(seen) else 0] = 0
             return cls(columns[:0], np.zeros((0, classes), dtype=np.float32), bias)
+        rows = _only(rows, columns)
+        scales = _telling(rows, np.asarray(labels)) if of_words else np.ones(len(columns))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = LogisticRegression(max_iter=150, tol=3e-4).fit(_only(rows, columns), labels)
+            fitted = LogisticRegression(max_iter=150, tol=3e-4).fit(rows @ sparse.diags_array(scales), labels)
         weights = np.zeros((len(columns), classes), dtype=np.float32)
         bias[seen] = 0
         with_weights = seen[-len(fitted.coef_) :]
-        weights[:, with_weights], bias[with_weights] = fitted.coef_.T, fitted.intercept_
+        weights[:, with_weights], bias[with_weights] = (fitted.coef_ * scales).T, fitted.intercept_
         return cls(columns, weights, bias)
 
     def chances(self, rows: sparse.csr_array) -> np.ndarray:
@@ -86,6 +97,16 @@ def best_threshold(chances: np.ndarray, right: np.ndarray, true: int) -> float:
     hits = np.cumsum(right[np.argsort(-chances, kind="stable")])
     best = (2 * hits / (np.arange(len(hits)) + 1 + true)).max(initial=0)
     return float(np.clip(best / 2, 0.2, 0.5))
+
+
+def _telling(rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Give each column's largest log ratio of being present within a class and outside it."""
+    members = (labels[:, None] == np.unique(labels)).astype(float)
+    within, sizes = (rows != 0).T @ members, members.sum(axis=0)
+    totals = within.sum(axis=1, keepdims=True)
+    usual = 4 * (totals + 1) / (len(labels) + 2)  # four imagined rows, so that chance counts for little
+    ratios = (within + usual) / (sizes + 4) / ((totals - within + usual) / (len(labels) - sizes + 4))
+    return np.asarray(0.5 + 1.5 * np.abs(np.log(ratios)).max(axis=1))
 
 
 def _only(rows: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:

@@ -184,6 +184,7 @@ def _backward(weights: Weights, vectors: np.ndarray, states: list[np.ndarray], e
 def _adam(
     weight: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int, rate: float
 ) -> None:
+    gradient += 1e-12  # or idle units' moments decay into subnormal numbers, which are slow
     mean += 0.1 * (gradient - mean)
     square += 0.02 * (gradient * gradient - square)
     if weight.ndim > 1:

@@ -165,9 +165,8 @@ def _notes(variable: Variable, scores: Scores, examples: Sequence[Example]) -> l
     if not marks or scores.verdict is Verdict.RELIABLE:
         return notes
     if marks.by_people < _FEW_MARKS:
-        notes.append(
-            f"People made only {marks.by_people:,} marks. More marked texts are the first thing to try."
-        )
+        answers = count(marks.by_people, "code" if variable.kind == "category" else "mark")
+        notes.append(f"People gave only {answers}. More coded texts are the first thing to try.")
     if variable.kind == "passage" and (marks.f1 or 0) - (marks.wordings_f1 or 0) > 0.15:
         notes.append(
             "The model often finds the passage, but not its ends. Say in the codebook where a mark starts "
