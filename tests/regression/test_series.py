@@ -200,6 +200,11 @@ def test_a_series_is_read_as_agencies_publish_it(long_items, tmp_path, header, l
     )
 
 
+def test_a_term_that_rests_on_one_day_gets_no_interval(items, daily):
+    rows = figures(fit(items, daily.assign(holiday=daily.index == 100), "calls ~ count(hope) + holiday"))
+    assert rows["se"].isna().tolist() == [False, False, True]
+
+
 def test_a_period_without_a_download_is_missing_and_no_zero(items, daily):
     rest = items[~items["date"].between("2021-03-01", "2021-03-10")]
     with pytest.warns(newscoder.NewscoderWarning, match="no item at all in 10 days"):

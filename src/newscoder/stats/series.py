@@ -20,8 +20,8 @@ from newscoder.stats.series_model import SeriesFit, SeriesModel, fit_series
 _EXACT = np.zeros((2, 2))
 _MANY_COLUMNS = 1000
 """Only a fixed effect for each period of a long series makes more."""
-_MIN_PERIODS = 1.2
-"""A contrast that rests on fewer independent periods has no honest standard error."""
+_MIN_LEFT = 0.1
+"""Where the fit leaves less of a contrast's variance in the residuals, they give no honest error."""
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class CorrectedFit:
         whole = np.pad(contrast, (0, len(fit.coefficients) - len(contrast)))
         reach, value = fit.cases.times(fit.solve(whole)), float(fit.coefficients @ whole)
         variance, df, shortfall = self.variance_over_time(reach)
-        if df < _MIN_PERIODS:
+        if not df:
             return Estimate(value, np.sqrt(variance), None, None)
         if isinstance(problem.outcome, Count):  # the residuals show the sampling errors that were seen
             gradient = self._by_cell(reach * fit.weights)
@@ -208,6 +208,7 @@ class CorrectedFit:
         """Give Newey and West's variance of the sums over regions, its degrees of freedom, and its shortfall.
 
         `reach` is the change of each row's linear predictor along the contrast, after the inverse Hessian.
+        There are no degrees of freedom where the contrast rests on a few periods in a row.
         """
         problem, fit, kernel = self.problem, self.fit, _kernel(self.last_lag)
         scores = np.bincount(problem.period, reach * fit.weights * fit.residuals)
@@ -216,10 +217,12 @@ class CorrectedFit:
         df = leverage.sum() ** 2 / (leverage @ ndimage.convolve1d(leverage, kernel**2, mode="constant"))
         rows, left = len(problem.rows), 1 - self._absorbed(reach, kernel) / leverage.sum()
         corrected = variance * rows / max(rows - len(fit.coefficients), 1)
+        if left < _MIN_LEFT:
+            return float(corrected), 0, 0
         return (
             float(corrected),
-            float(df * np.sqrt(max(left, 0))),
-            float(max(variance / max(left, 1e-9) - corrected, 0)),
+            float(max(df * np.sqrt(left), 1)),
+            float(max(variance / left - corrected, 0)),
         )
 
     def _absorbed(self, reach: np.ndarray, kernel: np.ndarray) -> float:
