@@ -172,7 +172,7 @@ def _vocabulary(language: str) -> _Vocabulary:
         for word in info[month]
         if not word.isdecimal()
     }
-    weekdays = {}
+    weekdays: dict[str, int] = {}
     for number, weekday in enumerate(_WEEKDAYS.split()):
         longest = max(map(len, info[weekday]))  # "sat" and "sun" are words too
         weekdays |= {word.casefold(): number for word in info[weekday] if len(word) >= min(longest, 5)}
