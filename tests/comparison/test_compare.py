@@ -113,8 +113,10 @@ def test_page_word_and_latex_hold_the_tables_with_names_as_text(run):
     assert {"<b>top_ic&%", "Human coders (20 items)", "tfidf + synonyms (amount=0.3)"} <= cells
     assert r"\textless{}b\textgreater{}top\_ic\&\%" in latex
     assert "<b>top" not in page
-    for piece in ("Human coders", "amount varied", "Synthetic texts", "penalty=", "unseen in training"):
+    for piece in ("Human coders", "amount varied", "penalty=", "unseen in training"):
         assert piece in page
+    assert "Synthetic texts" not in page
+    assert "Synthetic texts" in (run[0] / "model-examples" / "comparison.html").read_text(encoding="utf-8")
     assert "comparison.html" in (folder / "report.html").read_text(encoding="utf-8")
 
 
