@@ -23,7 +23,7 @@ class ColumnNotes:
     """A row was split into one for each coder, and each has a copy of this cell."""
 
 
-SPANS = ColumnNotes(no_variable="it marks passages, and codes no whole text")
+SPANS = ColumnNotes(no_variable="it marks passages, so give the file as a table of marks")
 
 
 @dataclass(frozen=True)
