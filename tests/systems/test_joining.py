@@ -49,3 +49,9 @@ def test_the_threshold_of_a_rare_code_hardly_depends_on_the_sample():
     ]
     assert np.mean(found, axis=0)[-1] > 0.3
     assert np.std(found, axis=0).max() < 0.25
+
+
+def test_useless_scores_still_give_both_of_two_common_codes():
+    yes = 0.45 + np.random.default_rng(0).normal(0, 0.003, 300)
+    probabilities = np.c_[1 - yes, yes]
+    assert 0.2 < (np.log(probabilities) + best_offsets(probabilities)).argmax(axis=1).mean() < 0.8

@@ -35,8 +35,10 @@ def best_offsets(probabilities: np.ndarray) -> np.ndarray:
     rarity = np.log((totals.max() + 0.5) / (totals + 0.5)) * present
     choices = np.minimum(_POWERS[:, None] * rarity, np.log(LONGEST_ODDS))
     logs, merits = np.log(probabilities + 1e-12), []
+    # Where the texts hardly differ, a wide blur would hide that all of them get the same code.
+    blur = np.clip((logs - logs[:, [totals.argmax()]]).std(axis=0).max() / 2, 1e-6, _BLUR)
     for offsets in choices:
-        given = np.exp(log_softmax((logs + offsets) / _BLUR))
+        given = np.exp(log_softmax((logs + offsets) / blur))
         f1 = 2 * (given * probabilities).sum(axis=0) / (totals + given.sum(axis=0) + 1e-9)
         merits.append(f1[present].mean())
     return np.asarray(choices[np.argmax(merits - _TOWARD_USUAL * (_POWERS - _USUAL_POWER) ** 2)])
