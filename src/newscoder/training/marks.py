@@ -30,8 +30,8 @@ from newscoder.systems.ensemble.encoders import LARGE_MULTILINGUAL, SMALL_ENGLIS
 from newscoder.systems.ensemble.system import Auto
 from newscoder.systems.language_model import LanguageModel
 
-LARGE_TAGGER = "deepset/roberta-base-squad2"
-"""It was taught to find the words that answer a question."""
+LARGE_TAGGER = "FacebookAI/roberta-base"
+"""Unlike the sentence encoders, it tells capitals from small letters."""
 _DEPTHS = {
     SMALL_ENGLISH: (0.5, 1.0),
     SMALL_MULTILINGUAL: (0.5, 0.75),
