@@ -13,10 +13,10 @@ from newscoder.archive.population import Population
 from newscoder.archive.predictions import chance_columns
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.prediction import Prediction
+from newscoder.core.recommendations import NEARLY_ALL
 from newscoder.core.run import track, warn
 from newscoder.core.scores import RELIABLE_ALPHA
 from newscoder.core.variable import NOT_CODED, Variable
-from newscoder.core.ways_forward import NEARLY_ALL
 from newscoder.stats.prevalence import MIN_CHECKED
 from newscoder.stats.review_plan import Forecast, fewest_items
 
