@@ -132,3 +132,17 @@ def test_the_latest_word_on_two_reports_counts(project):
     assert report_links.table(project)[["id", "event", "other_id", "same"]].values.tolist() == [
         ["n001", "1", "n002", 0]
     ]
+
+
+def test_a_link_follows_its_event_when_another_model_numbers_them_anew(project):
+    def linked_after(events):
+        marks = [("n001", event, "day", start) for event, start in events.items()]
+        frame = pd.DataFrame(marks, columns=["id", "event", "variable", "start"])
+        frame.to_parquet(project.folder / "marks.parquet")
+        return report_links.table(project)["event"].tolist()
+
+    linked_after({"1": 5, "2": 40})
+    report_links.record(project, Report("n001", "2"), Report("n002"), True)
+    assert linked_after({"1": 40, "2": 60}) == ["1"]
+    assert linked_after({"1": 5, "2": 60}) == []
+    assert linked_after({"1": 5, "2": 40}) == ["2"]

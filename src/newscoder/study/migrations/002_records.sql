@@ -146,6 +146,7 @@ CREATE TABLE report_links (
     event TEXT NOT NULL,  -- as in reports.csv
     other_text_id INTEGER NOT NULL REFERENCES texts,
     other_event TEXT NOT NULL,
+    starts TEXT NOT NULL,  -- JSON: for each of the two, where its event's passages began
     same INTEGER,  -- NULL takes the earlier word back
     person_id INTEGER NOT NULL REFERENCES people,
     time TEXT NOT NULL
