@@ -38,6 +38,7 @@ merge coded.csv --codes truth.csv --out final.csv
 regress coded.csv --codes truth.csv --random --formula protest~year --family logit --out regression
 train study.csv --system fast --hints anna.csv --out hinted
 events archive.csv --by year --out events
+explore archive.csv --words-only --out explored
 appendix model coded.csv findings regression --out appendix
 check draft.txt --guidelines pack.toml --model model --out checked.csv
 """

@@ -89,10 +89,11 @@ class HumanCodes:
         for path in paths:
             with suppress(NewscoderError):
                 for sheet in (each.sheet for each in self.sheets(path, output)):
-                    if "coder" in sheet.frame:
-                        yield from sheet.frame["coder"].unique()
-                    elif output.command == "agreement":
-                        yield Path(sheet.name).stem
+                    for name in sheet.frame["coder"].unique() if "coder" in sheet.frame else [sheet.name]:
+                        if not Path(name).is_absolute():
+                            yield name
+                        elif output.command == "agreement":
+                            yield Path(name).stem
 
 
 def _with_purpose(sheet: Sheet) -> CodedSheet:

@@ -14,6 +14,8 @@ class Pseudonyms:
         self._of: dict[str, str] = {}
         for name in names:
             self.of(name)
+        self._parts = {part: new for old, new in self._of.items() for part in re.findall(r"[^\W\d_]{3,}", old)}
+        self._parts.pop("coder", None)
 
     def of(self, name: str) -> str:
         """Decisions and machines keep their names, which say how their codes count."""
@@ -27,6 +29,4 @@ class Pseudonyms:
 
     def within(self, text: str) -> str:
         """Replace the names, and their parts, that stand as words in the name of a file or a round."""
-        parts = {part: new for old, new in self._of.items() for part in re.findall(r"[^\W\d_]{3,}", old)}
-        parts.pop("coder", None)
-        return re.sub(r"[^\W\d_]+", lambda word: parts.get(code_key(word[0]), word[0]), text)
+        return re.sub(r"[^\W\d_]+", lambda word: self._parts.get(code_key(word[0]), word[0]), text)
