@@ -14,7 +14,9 @@ class Pseudonyms:
         self._of: dict[str, str] = {}
         for name in names:
             self.of(name)
-        self._parts = {part: new for old, new in self._of.items() for part in re.findall(r"[^\W\d_]{3,}", old)}
+        self._parts = {
+            part: new for old, new in self._of.items() for part in re.findall(r"[^\W\d_]{3,}", old)
+        }
         self._parts.pop("coder", None)
 
     def of(self, name: str) -> str:
