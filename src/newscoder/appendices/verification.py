@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from newscoder.appendices.outputs import Output
-from newscoder.core.errors import NewscoderError
+from newscoder.core.errors import NewscoderError, some
 
 
 def verify(output: Output, words: Sequence[str], folder: Path) -> None:
@@ -32,7 +32,11 @@ def verify(output: Output, words: Sequence[str], folder: Path) -> None:
         message = " ".join(done.stderr.rpartition("Error: ")[2].split())
         raise NewscoderError(f"its command stops there ({message[:300].rstrip('.')})")
     facts = output.facts["merged"] if output.command == "merge" else output.facts
-    before, now = (_figures(output.command, each) for each in (facts, json.loads(done.stdout)))
+    again = json.loads(done.stdout)
+    had, has = ({row["variable"] for row in each.get("estimates", ())} for each in (facts, again))
+    if had - has:
+        raise NewscoderError(f"the shares of {some(sorted(had - has))} need words of the texts, which it lacks")
+    before, now = (_figures(output.command, each) for each in (facts, again))
     if before.shape != now.shape or not np.allclose(before, now, rtol=1e-6, equal_nan=True):
         raise NewscoderError("its command gives other figures there, as when codes have changed since")
 
