@@ -35,7 +35,9 @@ def verify(output: Output, words: Sequence[str], folder: Path) -> None:
     again = json.loads(done.stdout)
     had, has = ({row["variable"] for row in each.get("estimates", ())} for each in (facts, again))
     if had - has:
-        raise NewscoderError(f"the shares of {some(sorted(had - has))} need words of the texts, which it lacks")
+        raise NewscoderError(
+            f"the shares of {some(sorted(had - has))} need words of the texts, which it lacks"
+        )
     before, now = (_figures(output.command, each) for each in (facts, again))
     if before.shape != now.shape or not np.allclose(before, now, rtol=1e-6, equal_nan=True):
         raise NewscoderError("its command gives other figures there, as when codes have changed since")
