@@ -103,7 +103,7 @@ def decided_out_of_fold(
     with task("Learning to choose", fold_of.max() + 2) as advance:
         for fold in range(fold_of.max() + 1):
             decider = fit(np.flatnonzero(fold_of != fold).tolist())
-            for row in np.flatnonzero(fold_of == fold):
+            for row in np.flatnonzero(fold_of == fold).tolist():
                 found[row] = decider.marks(texts[row])
             advance(1)
         return fit(range(len(examples))), found

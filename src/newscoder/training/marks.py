@@ -91,8 +91,8 @@ def learn_marks(study: Study, recipe: Recipe, groups: np.ndarray, context: Conte
     examples = examples_of(study)
     variables, warnings = _learnable(study.marked_variables, examples, groups)
     if variables and not system_class(recipe.system).learns:
-        names = some(variable.name for variable in variables)
-        return TestedMarker(warnings=[f"{recipe.system} finds no marks, so these are left out: {names}."])
+        listed = some(variable.name for variable in variables)
+        return TestedMarker(warnings=[f"{recipe.system} finds no marks, so these are left out: {listed}."])
     if not variables:
         return TestedMarker(warnings=warnings)
     names = {variable.name for variable in variables}
