@@ -62,7 +62,8 @@ class Round:
     @property
     def drawn_for(self) -> str:
         """A round for training that was drawn before any model picked nothing: it is a random sample."""
-        return self.draw.purpose if self.draw and self.purpose == "training" else self.purpose
+        is_random = self.purpose == "training" and self.draw and self.draw.purpose == "pilot"
+        return "pilot" if is_random else self.purpose
 
 
 @dataclass(frozen=True)
