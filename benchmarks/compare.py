@@ -24,7 +24,7 @@ from newscoder.dataset.training_set import study_groups, training_set
 from newscoder.stats.metrics import confusion, macro_f1
 from newscoder.stats.splits import folds
 from newscoder.systems.part import fit_part
-from newscoder.systems.svm.search import Grid
+from newscoder.systems.svm.search import SettingsGrid
 from newscoder.systems.svm.terms import TOKEN
 from newscoder.text.text import Text
 from newscoder.text.words import stop_words
@@ -77,7 +77,7 @@ def search(candidates=384):
             "svm__class_weight": ["balanced" if balanced else None],
             "svm__C": [c],
         }
-        for drop, ngrams, limit, penalty, balanced, c in product(*Grid())
+        for drop, ngrams, limit, penalty, balanced, c in product(*SettingsGrid())
     ]
     sample = [grid[place] for place in np.random.default_rng(0).permutation(len(grid))[: int(candidates)]]
     pipeline = Pipeline(

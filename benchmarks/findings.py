@@ -25,7 +25,7 @@ from statsmodels.stats.proportion import proportion_confint
 import newscoder
 from newscoder.archive.answers import INELIGIBLE
 from newscoder.archive.design import Weighting
-from newscoder.archive.joined_archive import Condition
+from newscoder.archive.joined_archive import CodeCondition
 from newscoder.archive.population import read_population
 from newscoder.core.codebook import Codebook
 from newscoder.core.options import StudyOptions
@@ -94,7 +94,9 @@ class World:
     def estimators(self, name, weighting, given=(), masses=None):
         key = name, *given
         if key not in self.within:
-            conditions = [Condition(self.measures[other].variable, [code], "given") for other, code in given]
+            conditions = [
+                CodeCondition(self.measures[other].variable, [code], "given") for other, code in given
+            ]
             self.within[key] = self.population.measure(self.measures[name].variable, conditions)
         human = np.where(self.inside(name, given), self.truth[name], INELIGIBLE)
         human = np.where(weighting.weights > 0, human, NOT_CODED)

@@ -27,7 +27,7 @@ import newscoder
 from newscoder.core.variable import Variable
 from newscoder.stats import sampling
 from newscoder.stats.glm import FAMILIES, NoFit
-from newscoder.stats.imputation import Coded, Problem
+from newscoder.stats.imputation import CodedVariable, RegressionProblem
 from newscoder.stats.metrics import score
 from newscoder.stats.prevalence import MIN_CHECKED
 from newscoder.stats.regression import checked_fit, corrected_fit
@@ -108,10 +108,10 @@ def draw_problem(case, test, random):
         if name not in chances:
             return truth
         machine = test[f"{name}_machine"].to_numpy(float)[read]
-        return Coded(np.where(weights > 0, truth, np.nan), machine, chances[name][:, None], 2)
+        return CodedVariable(np.where(weights > 0, truth, np.nan), machine, chances[name][:, None], 2)
 
     x, covariates = column(case.x), [np.ones(ARCHIVE), test["length"].to_numpy()[rows]]
-    return Problem(
+    return RegressionProblem(
         family=FAMILIES[case.family],
         outcome=column(case.y),
         covariates=np.column_stack(covariates if case.x in chances else [*covariates, x]),
@@ -132,7 +132,7 @@ def trials(case, test, draws):
     found = []
     for _ in range(draws):
         problem = draw_problem(case, test, random)
-        coded = [each for each in (problem.outcome, *problem.predictors) if isinstance(each, Coded)]
+        coded = [each for each in (problem.outcome, *problem.predictors) if isinstance(each, CodedVariable)]
         if min(np.count_nonzero(each.human == 1) for each in coded) >= MIN_CHECKED:
             with suppress(NoFit):
                 fits = [corrected_fit(problem).coefficients()]

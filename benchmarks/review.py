@@ -25,7 +25,7 @@ from newscoder.stats import sampling
 from newscoder.stats.merged import MergedCounts, merged_alpha_interval, recall_bound
 from newscoder.stats.metrics import confusion, score, table_alpha
 from newscoder.stats.review import alpha_by_step, steps_needed, tables_by_step
-from newscoder.stats.review_plan import MARGIN, Forecast, fewest_items
+from newscoder.stats.review_plan import MARGIN, ReviewForecast, fewest_items
 
 TARGET, NEAR, RECALL, DRAWS = 0.8, 0.78, 0.95, 100
 COPIES = {
@@ -71,14 +71,14 @@ class Items:
     def alpha(self) -> float:
         return float(table_alpha(confusion(self.human, self.given, len(self.variable.codes)), self.variable))
 
-    def forecast(self, training: "Items", checked: int = 0, seed: int = 0) -> Forecast:
+    def forecast(self, training: "Items", checked: int = 0, seed: int = 0) -> ReviewForecast:
         nothing, weights = np.full(len(self.human), NOT_CODED), np.zeros(len(self.human))
         if checked:
             rows, own = self.drawn(np.arange(len(self.human)), checked, seed)
             weights[rows] = own
         scores = score(self.variable, training.human, training.given)
         sampled = np.where(weights > 0, self.human, NOT_CODED)
-        return Forecast.of(self.variable, self.prediction, nothing, sampled, weights, scores)
+        return ReviewForecast.of(self.variable, self.prediction, nothing, sampled, weights, scores)
 
     def drawn(self, rest: np.ndarray, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Draw as `sample --for validation` does."""

@@ -18,7 +18,7 @@ from scipy.signal import lfilter
 
 from newscoder.stats.cell_counts import Placement, count_in_cells
 from newscoder.stats.glm import NoFit
-from newscoder.stats.imputation import Coded
+from newscoder.stats.imputation import CodedVariable
 from newscoder.stats.series import Dependence, SeriesProblem, corrected_series_fit, shifted, window_excess
 from newscoder.stats.series_model import SeriesModel
 
@@ -56,7 +56,7 @@ def draw_count(case, test, name, random):
     weights, checked = np.zeros(len(day)), len(day) if case.machine == "people" else CHECKED
     weights[random.choice(len(day), checked, replace=False)] = len(day) / checked
     machine, chances = (test[f"{name}_{column}"].to_numpy(float)[rows] for column in ("machine", "p"))
-    coded = Coded(truth * (weights > 0), machine, chances[:, None], 2)
+    coded = CodedVariable(truth * (weights > 0), machine, chances[:, None], 2)
     placement = Placement(day, np.ones(DAYS, dtype=bool), np.ones(len(day)))
     return stories.astype(float), count_in_cells(coded, weights, np.zeros(len(day), dtype=bool), placement)
 

@@ -32,7 +32,7 @@ import newscoder
 from newscoder.project import analysis, codebooks, jobs, links, people, rounds, texts
 from newscoder.project.active_learning import Picker
 from newscoder.project.demo import make_demo_study
-from newscoder.project.executor import Executor
+from newscoder.project.executor import JobRunner
 from newscoder.project.project import Project
 
 PAGES = {
@@ -186,7 +186,7 @@ def update(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         make_demo_study(Path(scratch, "study"))
         with Project(Path(scratch, "study")) as project:
-            with Executor(project, picks=False).running():
+            with JobRunner(project, picks=False).running():
                 studies.finish(project, analysis.train(project, "auto"))
             for start, size in ((0, 2000), (2000, 200), (2200, 8000), (10_200, 200)):
                 articles(start, size).to_csv(download := Path(scratch, f"{start}.csv"), index=False)

@@ -14,7 +14,7 @@ from workbench_setup import chromium, studies
 
 from newscoder.project import analysis, answers, codebooks, jobs, people, revisions, rounds, settling
 from newscoder.project.demo import make_demo_study
-from newscoder.project.executor import Executor
+from newscoder.project.executor import JobRunner
 from newscoder.project.project import Project
 
 TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
@@ -88,7 +88,7 @@ def _finished_study(folder: Path) -> Project:
     project = Project(folder)
 
     def finish(number: int) -> None:
-        with Executor(project).running():
+        with JobRunner(project).running():
             while (job := jobs.get(project, number)).is_active:
                 time.sleep(0.2)
         assert job.state == "done", job.cause

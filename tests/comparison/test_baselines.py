@@ -61,7 +61,7 @@ def test_the_whole_search_learns_and_shows_its_choice(system):
     for column, name in enumerate(("protest", "topic")):
         assert (found[name].codes == test.targets[:, column]).mean() > 0.9
         np.testing.assert_allclose(found[name].probabilities.sum(axis=1), 1)
-        assert set(part.logs[name].chosen) == set(search.Grid._fields)
+        assert set(part.logs[name].chosen) == set(search.SettingsGrid._fields)
     positives = np.flatnonzero(test.targets[:, 0])
     assert {test.texts[row].original[slice(*found["protest"].evidence[row])] for row in positives} <= set(
         PROTEST
@@ -76,13 +76,13 @@ def test_on_random_codes_the_probabilities_stay_near_the_prevalence():
 
 
 def test_the_search_never_scores_a_row_whose_copy_it_trained_on(monkeypatch):
-    original, splits = search.Search._fits, []
+    original, splits = search.GridSearch._fits, []
 
     def spy(task, grid, held):
         splits.append((set(task.groups[held]), set(task.groups[~held])))
         return original(task, grid, held)
 
-    monkeypatch.setattr(search.Search, "_fits", spy)
+    monkeypatch.setattr(search.GridSearch, "_fits", spy)
     fit(toy_training_set(), balance="oversample", balance_settings={"amount": 1})
     assert any(held for held, _ in splits)
     assert not any(held & trained for held, trained in splits)

@@ -8,7 +8,7 @@ from support import PROTEST, VARIABLES, toy_frame
 
 import newscoder
 from newscoder import NewscoderError
-from newscoder.core.hints import Passage, Question
+from newscoder.core.hints import HintQuestion, Passage
 from newscoder.llm import client
 from newscoder.llm.answers import AnswerStore, answer_key
 from newscoder.llm.options import HintOptions
@@ -204,9 +204,9 @@ def test_cut_that_ollamas_second_run_hides_is_noticed_behind_a_proxy(ask, server
 def test_passages_and_events_are_found_in_the_text_or_dropped(server):
     text = "Ann Lee, 19, and Bo, 119, marched. Ann Lee said “no”."
     questions = [
-        Question("speaker"),
-        Question("age", many=False, per_event=True),
-        Question("hurt", many=False, per_event=True, codes=("yes", "no")),
+        HintQuestion("speaker"),
+        HintQuestion("age", many=False, per_event=True),
+        HintQuestion("hurt", many=False, per_event=True, codes=("yes", "no")),
     ]
     events = [{"age": ["19", "119"], "hurt": ["no"]}, {"age": ["20"], "hurt": ["perhaps"]}]
     answer = {"speaker": ["ann lee", "Ann Lee", "Nobody"], "_events": events}

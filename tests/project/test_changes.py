@@ -28,8 +28,8 @@ from newscoder.project import (
 from newscoder.project.exclusions import Rule
 from newscoder.project.isolation import run_apart
 from newscoder.project.people import OWNER
-from newscoder.project.report_links import Report
-from newscoder.project.search import Filter
+from newscoder.project.report_links import EventReport
+from newscoder.project.search import TextFilter
 
 TESSALY = "Tessaly Newswire"
 
@@ -39,20 +39,20 @@ def step(project, rule):
 
 
 def test_later_texts_pass_the_steps_of_exclusion(project):
-    step(project, Rule(Filter("strike*")))
+    step(project, Rule(TextFilter("strike*")))
     step(project, Rule(copies=True))
     later = pd.concat([ITEMS[40:80], ITEMS[40:80].assign(id=lambda frame: frame["id"] + "copy")])
     upload = uploads.add(project, later, ["later.csv"])
-    assert search.every(project, Filter("strike*")) == texts.copies(project) == []
+    assert search.every(project, TextFilter("strike*")) == texts.copies(project) == []
     assert 40 < upload["excluded"] < 80
     assert sum(each.texts for each in exclusions.steps(project)) == 120 - texts.total(project)
 
 
 def test_after_an_undo_the_other_steps_still_hold(project):
-    first = step(project, Rule(Filter(source=TESSALY)))
-    step(project, Rule(Filter(since="2023-01-01")))
+    first = step(project, Rule(TextFilter(source=TESSALY)))
+    step(project, Rule(TextFilter(since="2023-01-01")))
     _, message = undoing.undo(project, first)
-    assert search.every(project, Filter(since="2023-01-01")) == []
+    assert search.every(project, TextFilter(since="2023-01-01")) == []
     theirs = ITEMS[:40][ITEMS["source"][:40] == TESSALY]
     late = (theirs["date"] >= "2023").sum()
     assert message.startswith(f"Brought back {len(theirs) - late} text")
@@ -60,14 +60,14 @@ def test_after_an_undo_the_other_steps_still_hold(project):
 
 
 def test_a_step_follows_its_outlet_and_a_corrected_date(project):
-    step(project, Rule(Filter(source=TESSALY), keeps_matches=True))
+    step(project, Rule(TextFilter(source=TESSALY), keeps_matches=True))
     exclusions.rename_outlet(project, TESSALY, "Tessaly")
     exclusions.rename_outlet(project, "Radio Orrin Vale", "Tessaly")
     assert texts.total(project) == ITEMS["source"][:40].isin([TESSALY, "Radio Orrin Vale"]).sum()
     assert exclusions.steps(project)[0].reason == "Not matching: outlet Tessaly"
     with pytest.raises(NewscoderError, match="Undo it first"):
         exclusions.restore_outlets(project)
-    step(project, Rule(Filter(since="2000-01-01")))
+    step(project, Rule(TextFilter(since="2000-01-01")))
     uploads.add(
         project, ITEMS[:40][ITEMS["source"][:40] == TESSALY][:1].assign(date="1999-01-01"), ["items.jsonl"]
     )
@@ -124,7 +124,7 @@ def test_memos_are_kept_searched_and_brought_back(project):
 
 
 def test_the_latest_word_on_two_reports_counts(project):
-    first, second, third = Report("n001", "1"), Report("n002"), Report("n003")
+    first, second, third = EventReport("n001", "1"), EventReport("n002"), EventReport("n003")
     report_links.record(project, first, second, True)
     report_links.record(project, second, first, False)
     report_links.record(project, first, third, True)
@@ -142,7 +142,7 @@ def test_a_link_follows_its_event_when_another_model_numbers_them_anew(project):
         return report_links.table(project)["event"].tolist()
 
     linked_after({"1": 5, "2": 40})
-    report_links.record(project, Report("n001", "2"), Report("n002"), True)
+    report_links.record(project, EventReport("n001", "2"), EventReport("n002"), True)
     assert linked_after({"1": 40, "2": 60}) == ["1"]
     assert linked_after({"1": 5, "2": 60}) == []
     assert linked_after({"1": 5, "2": 40}) == ["2"]

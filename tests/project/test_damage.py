@@ -36,7 +36,7 @@ def test_a_damaged_database_never_displaces_a_sound_backup(project):
     damage(project)
     with Project(project.folder) as damaged:
         for day in range(1, 9):
-            with pytest.raises(backups.DamagedError):
+            with pytest.raises(backups.DamagedStudyError):
                 backups.back_up_daily(damaged, FIRST_DAY + timedelta(day))
     assert [path.name for path in (project.folder / "backups").iterdir()] == ["2026-01-01.sqlite"]
 

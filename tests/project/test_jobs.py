@@ -22,7 +22,7 @@ from newscoder.project import (
 )
 from newscoder.project.child import Child
 from newscoder.project.demo import make_demo_study
-from newscoder.project.executor import Connection, Executor
+from newscoder.project.executor import Connection, JobRunner
 from newscoder.project.freshness import MODEL
 from newscoder.project.messages import for_screen
 from newscoder.project.next_step import next_step
@@ -44,11 +44,11 @@ def step(project):
 def test_a_job_outlasts_a_restart_and_a_later_failure(study):
     number = analysis.train(study, "fast")
     assert analysis.train(study, "fast") == number
-    with Executor(study).running():
+    with JobRunner(study).running():
         until(lambda: jobs.get(study, number).state == "running")
     assert jobs.get(study, number).is_active and not (study.folder / MODEL).exists()
 
-    with (executor := Executor(study)).running():
+    with (executor := JobRunner(study)).running():
         assert finish(study, number).state == "done"
         good = (study.folder / MODEL / "manifest.json").read_bytes()
         assert step(study) == "Code the archive"
@@ -73,7 +73,7 @@ def test_a_different_order_replaces_the_one_under_way(study):
 
 
 def test_disconnecting_stops_only_the_jobs_that_ask_the_language_model(study):
-    executor = Executor(study)
+    executor = JobRunner(study)
     for llm, state in ((None, "waiting"), ("a-model", "cancelled")):
         executor.connect(Connection("a-model", "http://127.0.0.1:1/v1", False, ""))
         number = analysis.train(study, "fast", llm)
@@ -92,7 +92,7 @@ def test_no_thread_of_a_child_waits_on_standard_input(study):
 
 
 def test_a_small_study_that_people_code_whole_gets_its_findings(tmp_path):
-    with make_study(tmp_path / "study") as project, Executor(project).running():
+    with make_study(tmp_path / "study") as project, JobRunner(project).running():
         for purpose, size in (("pilot", 25), ("training", 15)):
             code(project, rounds.start(project, rounds.Plan(purpose=purpose, size=size, coders=[ANNA])), ANNA)
         assert step(project) == "Train the model"
@@ -107,7 +107,7 @@ def test_a_small_study_that_people_code_whole_gets_its_findings(tmp_path):
 
 def test_a_tie_in_the_pilot_does_not_block_the_findings(tmp_path):
     make_demo_study(tmp_path / "demo")
-    with Project(tmp_path / "demo") as project, Executor(project).running():
+    with Project(tmp_path / "demo") as project, JobRunner(project).running():
         assert any(case.undecided for case in settling.cases(project))
         finish(project, analysis.train(project, "fast"))
         finish(project, analysis.code(project))
@@ -129,7 +129,7 @@ def test_a_job_in_a_colleagues_study_reaches_nothing_outside_it(study, tmp_path)
         ("read", {"source": ".", "out": "texts.csv"}),
         ("train", {"study": ".", "metadata": "../other.csv", "out": MODEL}),
     ]
-    with Executor(study).running():
+    with JobRunner(study).running():
         ends = [finish(study, jobs.add(study, "train", "Training", MODEL, [call])) for call in calls]
     assert ["never does" in job.cause for job in ends] == [True] * 3
     assert not (tmp_path / "elsewhere").exists()
@@ -147,11 +147,11 @@ def test_the_model_picks_the_next_items_and_their_scores_are_not_the_archives(st
     held = queue.take(study, number, ANNA)
     order = "SELECT text_id FROM round_items WHERE round_id = ? ORDER BY position"
     before = study.column(order, [number])
-    with (executor := Executor(study)).running():
+    with (executor := JobRunner(study)).running():
         until(lambda: executor.picker.time or executor.picker.waits_for)
         after = study.column(order, [number])
         assert after[: len(held)] == held and after != before and min(after) > 60
-        assert rounds.progress(study, number) == rounds.Progress(30, 6, 0)
+        assert rounds.progress(study, number) == rounds.RoundProgress(30, 6, 0)
         rounds.set_coders(study, number, [ANNA])
         code(study, number, ANNA)
         assert finish(study, analysis.train(study, "fast")).state == "done"

@@ -16,7 +16,7 @@ def test_shared_items_go_to_all_and_the_rest_to_one(project):
     number = make_round(project, 20, overlap=5)
     coded = [item for _ in range(20) for who in (ANNA, BEN) for item in code(project, number, who, 1)]
     assert Counter(Counter(coded).values()) == {1: 15, 2: 5}
-    assert rounds.progress(project, number) == rounds.Progress(items=20, shared=5, finished=20)
+    assert rounds.progress(project, number) == rounds.RoundProgress(items=20, shared=5, finished=20)
 
 
 def test_a_half_done_round_is_the_start_of_its_draw(project):

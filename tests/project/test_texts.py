@@ -10,7 +10,7 @@ import newscoder
 from newscoder.core.errors import NewscoderError
 from newscoder.corpus.search import parse_search
 from newscoder.project import exclusions, removals, search, texts, uploads
-from newscoder.project.search import Filter
+from newscoder.project.search import TextFilter
 
 ODD = [
     ("Müller's café", "Ein Streik_Tag in İstanbul: co-operate, COOPERATE!"),
@@ -51,19 +51,19 @@ def test_a_search_finds_what_read_finds(tmp_path, monkeypatch):
     def check(text):
         query = parse_search(text)
         expected = [n for n, row in enumerate(frame.itertuples(), 1) if query.matches(row.text, row.title)]
-        pages = [search.page(project, Filter(text))]
+        pages = [search.page(project, TextFilter(text))]
         while after := pages[-1].goes_on_after:
-            pages.append(search.page(project, Filter(text), after))
-        assert search.every(project, Filter(text)) == [n for page in pages for n in page.ids] == expected
+            pages.append(search.page(project, TextFilter(text), after))
+        assert search.every(project, TextFilter(text)) == [n for page in pages for n in page.ids] == expected
         assert pages[0].total in (None, len(expected))
-        assert search.total(project, Filter(text)) == len(expected)
+        assert search.total(project, TextFilter(text)) == len(expected)
 
     with make_study(tmp_path, frame=frame) as project:
         check()
 
 
 def test_filters_keep_what_conditions_keep(project):
-    wanted = Filter(source="Radio Orrin Vale", since="2022-06-23", until="2024-04-02", words="42")
+    wanted = TextFilter(source="Radio Orrin Vale", since="2022-06-23", until="2024-04-02", words="42")
     where = ["source=Radio Orrin Vale", "date>=2022-06-23", "date<=2024-04-02", "words>=42"]
     kept = newscoder.read(project.folder, where=where)["id"].tolist()
     assert [row["name"] for row in texts.summaries(project, search.every(project, wanted))] == kept != []
@@ -109,7 +109,7 @@ def test_an_upload_can_be_erased_until_a_round_draws_from_it(project):
     for upload in (wrong, again):
         uploads.erase(project, upload["id"])
     right = uploads.add(project, pd.DataFrame({"id": ["x"], "text": ["A giraffe."]}), ["right.csv"])
-    assert [len(search.every(project, Filter(word))) for word in ("zebra", "giraffe")] == [0, 1]
+    assert [len(search.every(project, TextFilter(word))) for word in ("zebra", "giraffe")] == [0, 1]
     assert [step.texts for step in exclusions.steps(project)] == [0]
     make_round(project, 1, start=40)
     with pytest.raises(NewscoderError, match="can only be excluded"):

@@ -14,7 +14,7 @@ from scipy.special import expit
 import newscoder
 from newscoder import NewscoderError
 from newscoder.stats.cell_counts import Placement, count_in_cells
-from newscoder.stats.imputation import Coded
+from newscoder.stats.imputation import CodedVariable
 from newscoder.stats.series import Dependence, SeriesProblem, corrected_series_fit
 from newscoder.stats.series_model import SeriesModel
 
@@ -263,7 +263,7 @@ def test_the_error_of_a_corrected_effect_matches_its_spread_over_samples(items, 
     """The series has next to no noise here, so all the spread comes of checking only a sample."""
     day, truth = pd.factorize(items["date"])[0], items["truth"].to_numpy(float)
     chances = np.where(items["hope"], items["hope_confidence"], 1 - items["hope_confidence"])
-    coded = Coded(truth, items["hope"].to_numpy(float), chances[:, None], 2)
+    coded = CodedVariable(truth, items["hope"].to_numpy(float), chances[:, None], 2)
     placement = Placement(day, np.ones(len(DAYS), dtype=bool), np.ones(len(day)))
     random, rows, found = np.random.default_rng(0), np.arange(len(DAYS)), []
     for _ in range(60):

@@ -40,10 +40,10 @@ from newscoder.project import (
     uploads,
 )
 from newscoder.project.cells import Mark
-from newscoder.project.executor import Executor
+from newscoder.project.executor import JobRunner
 from newscoder.project.project import Project
-from newscoder.project.report_links import Report
-from newscoder.project.search import Filter
+from newscoder.project.report_links import EventReport
+from newscoder.project.search import TextFilter
 
 CODEBOOK = """format = 1
 
@@ -93,7 +93,7 @@ def write_study(folder):
         codebooks.add_example(project, "topic", "money", "The bank raised interest rates.")
         removals.remove(project, "texts", "The last one", [len(ITEMS)])
         _change_study(project, pilot)
-        with Executor(project).running():
+        with JobRunner(project).running():
             assert finish(project, analysis.train(project, "fast")).state == "done"
             assert finish(project, analysis.code(project)).state == "done"
             checked = rounds.start(project, rounds.Plan(purpose="validation", size=70, coders=[ANNA]))
@@ -113,8 +113,8 @@ def _change_study(project, pilot):
     for name in ("speaker", "blamed", "size", "form"):
         codebooks.delete(project, name)
     memos.add(project, "A bridge?", 1, "Bridge museum")
-    report_links.record(project, Report("d0-000", "1"), Report("d0-001"), True)
-    rule = exclusions.Rule(Filter("zebra"))
+    report_links.record(project, EventReport("d0-000", "1"), EventReport("d0-001"), True)
+    rule = exclusions.Rule(TextFilter("zebra"))
     exclusions.exclude(project, rule.reason, [], rule)
 
 

@@ -13,7 +13,7 @@ from studies import finish
 
 import newscoder
 from newscoder.project import jobs
-from newscoder.project.executor import Executor
+from newscoder.project.executor import JobRunner
 from newscoder.project.project import Project
 from newscoder.systems import SYSTEMS
 
@@ -97,7 +97,7 @@ def test_a_stored_study_opens_whole_and_its_work_goes_on(facts, tmp_path):
         json.loads(facts.read_bytes()),
     )
     assert within(stored.read_study(folder), promised) == promised
-    with Project(folder) as project, Executor(project).running():
+    with Project(folder) as project, JobRunner(project).running():
         assert finish(project, jobs.latest(project, "final.csv").id).state == "done"
     assert pd.read_csv(folder / "final.csv")["protest_by"].value_counts().to_dict() == {
         "human": 120,

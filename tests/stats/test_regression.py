@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from newscoder.stats import imputation
 from newscoder.stats.glm import FAMILIES, LINEAR, LOGIT, Collinear, Separated
-from newscoder.stats.imputation import Coded, Problem
+from newscoder.stats.imputation import CodedVariable, RegressionProblem
 from newscoder.stats.regression import checked_fit, corrected_fit, raw_fit
 
 THEIRS = {"linear": sm.families.Gaussian(), "logit": sm.families.Binomial(), "poisson": sm.families.Poisson()}
@@ -28,13 +28,13 @@ def made_up(family, size, random):
 
 def machine_coded(truth, checked, random, noise=0.7):
     score = expit(4 * (truth - 0.5 + noise * random.normal(size=len(truth))))
-    return Coded(np.where(checked, truth, np.nan), 1.0 * (score > 0.5), score[:, None], 2)
+    return CodedVariable(np.where(checked, truth, np.nan), 1.0 * (score > 0.5), score[:, None], 2)
 
 
 def problem_of(family, random, size=2000, checked=300, noise=0.7):
     y, x, covariates = made_up(family, size, random)
     sampled = random.permutation(size) < checked
-    problem = Problem(
+    problem = RegressionProblem(
         family=FAMILIES[family],
         outcome=machine_coded(y, sampled, random, noise) if family == "logit" else y,
         predictors=[machine_coded(x, sampled, random, noise)],
@@ -101,7 +101,7 @@ def test_unequal_chances_are_undone_by_their_weights():
     y, x, covariates = made_up("linear", 20_000, random)
     chance = np.where((y > 0) & (x == 1), 0.4, 0.05)
     sampled = random.random(len(y)) < chance
-    problem = Problem(
+    problem = RegressionProblem(
         family=LINEAR,
         outcome=y,
         predictors=[machine_coded(x, sampled, random)],
@@ -131,7 +131,7 @@ def test_neither_the_order_of_items_nor_a_covariates_unit_matters(seed, unit, or
     order = np.random.default_rng(seed).permutation(600)
 
     def reordered(coded):
-        return Coded(coded.human[order], coded.machine[order], coded.scores[order], 2)
+        return CodedVariable(coded.human[order], coded.machine[order], coded.scores[order], 2)
 
     other = replace(
         problem,

@@ -7,7 +7,7 @@ from newscoder.core.variable import Variable
 from newscoder.stats.agreement import coder_agreement
 from newscoder.stats.unitizing import alpha_from, unitizing_disagreement
 from newscoder.study.mark_agreement import marks_alpha
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 
 PASSAGE = Variable("speaker", (), kind="passage")
 
@@ -29,7 +29,7 @@ def test_krippendorffs_example(first, second, observed, expected, alpha):
 
 def random_passages(random, length=100):
     edges = np.sort(random.choice(length, 2 * random.integers(4), replace=False)).reshape(-1, 2)
-    return [Mark(start=int(start), end=int(end)) for start, end in edges]
+    return [CoderMark(start=int(start), end=int(end)) for start, end in edges]
 
 
 def test_texts_give_the_alpha_of_one_text_that_joins_them_and_chance_gives_about_0():
@@ -37,7 +37,7 @@ def test_texts_give_the_alpha_of_one_text_that_joins_them_and_chance_gives_about
     items = [[random_passages(random) for _ in range(3)] for _ in range(150)]
     joined = [
         [
-            Mark(start=m.start + 100 * n, end=m.end + 100 * n)
+            CoderMark(start=m.start + 100 * n, end=m.end + 100 * n)
             for n, item in enumerate(items)
             for m in item[coder]
         ]
@@ -53,7 +53,7 @@ def test_numbers_without_a_tolerance_give_the_nominal_alpha_and_a_like_interval(
     truth = random.integers(5, size=(120, 1))
     codes = np.where(random.random((120, 3)) < 0.8, truth, random.integers(5, size=(120, 3)))
     codes[random.random(codes.shape) < 0.2] = -1
-    items = [[None if code < 0 else [Mark(str(code))] for code in row] for row in codes]
+    items = [[None if code < 0 else [CoderMark(str(code))] for code in row] for row in codes]
     found = marks_alpha(Variable("age", (), kind="number"), items)
     nominal = coder_agreement(codes, Variable("age", tuple("01234")))
     assert (found.items, found.alpha) == (nominal.items, pytest.approx(nominal.alpha))

@@ -15,7 +15,7 @@ from newscoder.sheets.export import codes_sheet
 from newscoder.study import roles
 from newscoder.study.fingerprint import fingerprint
 from newscoder.study.marks import settle_marks
-from newscoder.study.pairing import Mark, agree, pair_events
+from newscoder.study.pairing import CoderMark, agree, pair_events
 from newscoder.study.records import Records, Round
 from newscoder.study.settling import codes_frame, settle
 
@@ -159,12 +159,12 @@ def test_numbers_agree_within_the_tolerance_and_a_tie_is_unread():
 
 def test_places_agree_within_kilometres():
     vienna, bratislava = (
-        Mark("1", latitude=48.2085, longitude=16.3721),
-        Mark("2", latitude=48.1482, longitude=17.1067),
+        CoderMark("1", latitude=48.2085, longitude=16.3721),
+        CoderMark("2", latitude=48.1482, longitude=17.1067),
     )
     place = Variable("place", (), kind="place")
     assert [agree(replace(place, tolerance=km), vienna, bratislava) for km in (54, 56)] == [False, True]
-    assert not agree(replace(place, tolerance=1000), vienna, Mark("Bratislava"))
+    assert not agree(replace(place, tolerance=1000), vienna, CoderMark("Bratislava"))
 
 
 def test_events_are_paired_whatever_their_order_and_kept_by_majority():
@@ -172,7 +172,7 @@ def test_events_are_paired_whatever_their_order_and_kept_by_majority():
         return [("form", form, {"event": label}), ("day", day, {"event": label})]
 
     march, strike = ("march", "2020-01-01"), ("strike", "2020-01-05")
-    first = [{"form": [Mark(form)], "day": [Mark(day)]} for form, day in (march, strike)]
+    first = [{"form": [CoderMark(form)], "day": [CoderMark(day)]} for form, day in (march, strike)]
     assert pair_events([FORM, DAY], first, first[::-1]) == [(0, 1), (1, 0)]
     assert pair_events([FORM, DAY], first, []) == pair_events([FORM, DAY], [], first) == []
     settled = settle_marks(

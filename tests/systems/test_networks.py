@@ -16,7 +16,7 @@ from newscoder.features import frozen
 from newscoder.features.representation import open_representation
 from newscoder.systems.learning import hold_out
 from newscoder.systems.networks import BiGru, Cnn, Multitask, sequences
-from newscoder.systems.networks.layers import Convolutional, Inputs
+from newscoder.systems.networks.layers import Convolutional, InputLayer
 from newscoder.systems.part import Part
 from newscoder.text.text import Text
 
@@ -93,7 +93,7 @@ def test_windows_read_what_truncation_cuts_off(glove):
 
 @pytest.mark.parametrize("length", [1, 26, 27, 28, 400, 799, 800])
 def test_cnn_equals_the_network_that_pads_every_text_to_800(length):
-    network = Convolutional(Inputs((1, 4), 800, 0), 2)
+    network = Convolutional(InputLayer((1, 4), 800, 0), 2)
     text = np.random.default_rng(0).normal(size=(length, 1, 4)).astype(np.float32)
     padded = torch.tensor(np.pad(text[:, 0].T, [(0, 0), (0, 800 - length)]))[None]
     torch.testing.assert_close(

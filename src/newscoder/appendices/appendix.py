@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from newscoder.appendices import closing
-from newscoder.appendices.document import Text, web_page, write_word
+from newscoder.appendices.document import Paragraph, web_page, write_word
 from newscoder.appendices.human_codes import HumanCodes
 from newscoder.appendices.methods import Methods
 from newscoder.appendices.options import AppendixOptions
@@ -76,10 +76,10 @@ def appendix(
         contents = f"The replication folder has the codes {texts} the texts, and the commands in order."
         contents += " Coders have pseudonyms there."
         document.methods += [
-            Text("heading", "Replication"),
-            Text("text", contents),
-            *(Text("missing", codes.pseudonyms.within(gap)) for gap in out_of_date(outputs)),
-            *(Text("missing", gap) for gap in replication.gaps),
+            Paragraph("heading", "Replication"),
+            Paragraph("text", contents),
+            *(Paragraph("missing", codes.pseudonyms.within(gap)) for gap in out_of_date(outputs)),
+            *(Paragraph("missing", gap) for gap in replication.gaps),
         ]
         document.closing += [
             *closing.codebook_section(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from newscoder.appendices.document import Text
+from newscoder.appendices.document import Paragraph
 from newscoder.appendices.outputs import Output, studies_of
 from newscoder.core.codebook import Codebook
 from newscoder.core.errors import some
@@ -93,24 +93,24 @@ def without_examples(book: Codebook) -> Codebook:
     return replace(book, variables=[replace(variable, examples={}) for variable in book.variables])
 
 
-def codebook_section(book: Codebook | None) -> Iterator[Text]:
-    yield Text("section", "Codebook")
+def codebook_section(book: Codebook | None) -> Iterator[Paragraph]:
+    yield Paragraph("section", "Codebook")
     if not book or not any(
         v.definition or v.code_definitions or v.name in book.notes for v in book.variables
     ):
-        yield Text(
+        yield Paragraph(
             "missing", "No output records what the variables mean. Give the codebook as one more path."
         )
     for variable in book.variables if book else ():
-        yield Text("heading", f"{variable.name}: {variable.label}" if variable.label else variable.name)
+        yield Paragraph("heading", f"{variable.name}: {variable.label}" if variable.label else variable.name)
         sentences = [variable.definition, book.notes.get(variable.name, "") if book else ""]
         sentences += _rules(variable)
         if any(sentences):
-            yield Text("text", " ".join(filter(None, sentences)))
+            yield Paragraph("text", " ".join(filter(None, sentences)))
         for code in variable.codes:
             examples = [f"Example: “{example}”" for example in variable.examples.get(code, ())]
             meaning = " ".join(filter(None, [variable.code_definitions.get(code), *examples]))
-            yield Text("item", variable.describe(code) + (f": {meaning}" if meaning else ""))
+            yield Paragraph("item", variable.describe(code) + (f": {meaning}" if meaning else ""))
 
 
 def _rules(variable: Variable) -> Iterator[str]:
@@ -128,12 +128,12 @@ def _rules(variable: Variable) -> Iterator[str]:
         yield f"For the analysis, {old} counts as {new}."
 
 
-def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[Text]:
+def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[Paragraph]:
     uses: dict[tuple[str, str, bool], list[Mapping[str, Any]]] = {}
     for asked in (each for output in outputs for each in output.facts.get("language_models", ())):
         uses.setdefault((asked["model"], asked["prompt"], asked["gives_hints"]), []).append(asked["usage"])
     if uses:
-        yield Text("section", "Language models")
+        yield Paragraph("section", "Language models")
     for (model, prompt, gives_hints), usages in uses.items():
         served, dates, temperatures = (
             sorted({each for usage in usages for each in usage[key]})
@@ -149,9 +149,9 @@ def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[T
         if temperatures:
             sentences.append(f"The temperature was {some(temperatures)}.")
         sentences.append("Each text was sent by itself, after these instructions:")
-        yield Text("heading", model)
-        yield Text("text", " ".join(sentences))
-        yield Text("verbatim", prompt if with_examples else _without_quotations(prompt, outputs))
+        yield Paragraph("heading", model)
+        yield Paragraph("text", " ".join(sentences))
+        yield Paragraph("verbatim", prompt if with_examples else _without_quotations(prompt, outputs))
 
 
 def _without_quotations(prompt: str, outputs: Sequence[Output]) -> str:
@@ -162,9 +162,11 @@ def _without_quotations(prompt: str, outputs: Sequence[Output]) -> str:
     return _EXAMPLE.sub(_LEFT_OUT, prompt)
 
 
-def reference_section(methods: Sequence[Text]) -> Iterator[Text]:
-    yield Text("section", "References")
+def reference_section(methods: Sequence[Paragraph]) -> Iterator[Paragraph]:
+    yield Paragraph("section", "References")
     said = " ".join(block.text for block in methods)
     yield from (
-        Text("reference", entry) for word, entry in _REFERENCES.items() if word in said or word == "newscoder"
+        Paragraph("reference", entry)
+        for word, entry in _REFERENCES.items()
+        if word in said or word == "newscoder"
     )

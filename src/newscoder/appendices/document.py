@@ -10,7 +10,7 @@ from docx.enum.text import WD_COLOR_INDEX
 from docx.shared import Cm, Pt, RGBColor
 
 from newscoder.pages.page import render
-from newscoder.pages.paper import Table, add_table, printable
+from newscoder.pages.paper import PaperTable, add_table, printable
 
 TITLE = "Methods appendix"
 _WIDTH_CM = 17
@@ -19,7 +19,7 @@ Style = Literal["section", "heading", "text", "missing", "verbatim", "item", "re
 
 
 @dataclass(frozen=True)
-class Text:
+class Paragraph:
     style: Style
     text: str
 
@@ -35,11 +35,11 @@ class Picture:
 
 
 @dataclass
-class Document:
-    methods: list[Text] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+class AppendixContent:
+    methods: list[Paragraph] = field(default_factory=list)
+    tables: list[PaperTable] = field(default_factory=list)
     figures: list[Picture] = field(default_factory=list)
-    closing: list[Text] = field(default_factory=list)
+    closing: list[Paragraph] = field(default_factory=list)
     """The codebook, any prompts, and the references."""
 
     @property
@@ -47,11 +47,11 @@ class Document:
         return [block.text for block in (*self.methods, *self.closing) if block.style == "missing"]
 
 
-def web_page(document: Document) -> str:
+def web_page(document: AppendixContent) -> str:
     return render("appendices/templates/appendix.html", document=document, heading=TITLE)
 
 
-def write_word(document: Document, path: Path) -> None:
+def write_word(document: AppendixContent, path: Path) -> None:
     word = docx.Document()
     page = word.sections[0]
     page.page_width, page.page_height, page.left_margin, page.right_margin = Cm(21), Cm(29.7), Cm(2), Cm(2)
@@ -59,7 +59,7 @@ def write_word(document: Document, path: Path) -> None:
     for name in ("Title", "Heading 1", "Heading 2", "Caption"):
         word.styles[name].font.color.rgb = RGBColor(0, 0, 0)
 
-    def add(block: Text) -> None:
+    def add(block: Paragraph) -> None:
         styles = {"section": "Heading 1", "heading": "Heading 2", "item": "List Bullet"}
         paragraph = word.add_paragraph(style=styles.get(block.style))
         lines = map(printable, block.text.splitlines())
@@ -76,11 +76,11 @@ def write_word(document: Document, path: Path) -> None:
     for block in document.methods:
         add(block)
     if document.tables:
-        add(Text("section", "Tables"))
+        add(Paragraph("section", "Tables"))
     for number, table in enumerate(document.tables, 1):
         add_table(word, table, number, _WIDTH_CM)
     if document.figures:
-        add(Text("section", "Figures"))
+        add(Paragraph("section", "Figures"))
     for number, figure in enumerate(document.figures, 1):
         picture = word.add_picture(str(figure.file))
         scale = min(Cm(15) / picture.width, Cm(22) / picture.height)

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from newscoder.appendices import workbench
-from newscoder.appendices.document import Document, Picture, Text
+from newscoder.appendices.document import AppendixContent, Paragraph, Picture
 from newscoder.appendices.human_codes import HumanCodes
 from newscoder.appendices.outputs import Output, studies_of
 from newscoder.appendices.tables import figures_of, people, tables_of
 from newscoder.core.errors import count, some
-from newscoder.pages.paper import Table
+from newscoder.pages.paper import PaperTable
 
 _STATEMENT_END = re.compile(r"(?<=[.?!]) (?=[A-Z0-9])(?!(?:It|Its|They|Their|This|These|That|Those) )")
 """A sentence that points back stays with the one before it."""
@@ -45,14 +45,14 @@ _PURPOSES = {
 
 class Methods:
     def __init__(self, outputs: Sequence[Output], codes: HumanCodes, positives: Mapping[str, str]) -> None:
-        self.outputs, self.positives, self.document = outputs, positives, Document()
+        self.outputs, self.positives, self.document = outputs, positives, AppendixContent()
         self.studies, self.pseudonyms = studies_of(outputs), codes.pseudonyms
         self.rounds = [
             each for folder in self.studies for each in workbench.coded_rounds(codes.records(folder))
         ]
 
-    def write(self) -> Document:
-        self.document.methods.append(Text("section", "Methods"))
+    def write(self) -> AppendixContent:
+        self.document.methods.append(Paragraph("section", "Methods"))
         for heading, section in (
             ("Corpus", self._corpus),
             ("Coders and their agreement", self._coders),
@@ -65,16 +65,18 @@ class Methods:
             start = len(self.document.methods)
             section()
             if len(self.document.methods) > start:
-                self.document.methods.insert(start, Text("heading", heading))
+                self.document.methods.insert(start, Paragraph("heading", heading))
         return self.document
 
     def of(self, *commands: str) -> list[Output]:
         return [output for output in self.outputs if output.command in commands]
 
     def missing(self, text: str) -> None:
-        self.document.methods.append(Text("missing", self.pseudonyms.within(text)))
+        self.document.methods.append(Paragraph("missing", self.pseudonyms.within(text)))
 
-    def paragraph(self, text: str, tables: Sequence[Table] = (), figures: Sequence[Picture] = ()) -> None:
+    def paragraph(
+        self, text: str, tables: Sequence[PaperTable] = (), figures: Sequence[Picture] = ()
+    ) -> None:
         document, tables = self.document, [table for table in tables if table.rows]
         places = [
             _numbered("Table", len(document.tables), len(tables)),
@@ -83,14 +85,14 @@ class Methods:
         document.tables += tables
         document.figures += figures
         if text := f"{text} See {' and '.join(filter(None, places))}." if any(places) else text:
-            document.methods.append(Text("text", text.strip()))
+            document.methods.append(Paragraph("text", text.strip()))
 
     def label(self, output: Output) -> str:
         """Number an output among several of its kind, as in "classifier 2"."""
         alike = [each for each in self.outputs if _KINDS.get(each.command) == _KINDS[output.command]]
         return f"{_KINDS[output.command]} {alike.index(output) + 1}" if len(alike) > 1 else ""
 
-    def describe(self, output: Output, text: str, tables: Sequence[Table] | None = None) -> None:
+    def describe(self, output: Output, text: str, tables: Sequence[PaperTable] | None = None) -> None:
         """Add a paragraph with these tables, or else with all of the output's tables and figures."""
         label = f"{self.label(output).capitalize()}. " if self.label(output) else ""
         figures = figures_of(output) if tables is None else []

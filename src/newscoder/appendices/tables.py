@@ -9,7 +9,7 @@ from newscoder.appendices.outputs import Output
 from newscoder.core.settings import adapter
 from newscoder.core.wording import alpha_with_interval, figure, p_value, percent
 from newscoder.linking.result import CAPTIONS
-from newscoder.pages.paper import Table
+from newscoder.pages.paper import PaperTable
 from newscoder.regression.result import Regression
 from newscoder.regression.tables import chart_caption, regression_tables
 
@@ -27,7 +27,7 @@ _STEPS = {
 Facts = Mapping[str, Any]
 
 
-def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool = False) -> list[Table]:
+def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool = False) -> list[PaperTable]:
     """`positives` gives the code to show of each variable with two. Superseded scores are left out."""
     facts = output.facts
     match output.command:
@@ -36,7 +36,7 @@ def tables_of(output: Output, positives: Mapping[str, str], is_superseded: bool 
         case "agreement":
             tables = [_agreement(facts.get("variables", {}))]
         case "train" | "evaluate" | "compare" if not is_superseded:
-            tables = [*(Table(**table) for table in facts.get("tables", ())), *_reliability(output)]
+            tables = [*(PaperTable(**table) for table in facts.get("tables", ())), *_reliability(output)]
         case "merge":
             tables = [_final_data(facts["merged"]["variables"])]
         case "events":
@@ -70,17 +70,17 @@ def _by(output: Output) -> str:
     return f", by {' and '.join(output.arguments['by'])}" if output.arguments.get("by") else ""
 
 
-def _exclusions(facts: Facts) -> Table:
+def _exclusions(facts: Facts) -> PaperTable:
     steps = facts.get("exclusions", [])
     rows = [
         (_STEPS.get(step["step"], "{step}").format(**step), f"{step['excluded']:,}", f"{step['left']:,}")
         for step in steps
     ]
     first = [("Read", "", f"{steps[0]['excluded'] + steps[0]['left']:,}")] if steps else []
-    return Table("Documents excluded from the corpus.", ("Step", "Excluded", "Left"), first + rows)
+    return PaperTable("Documents excluded from the corpus.", ("Step", "Excluded", "Left"), first + rows)
 
 
-def _agreement(variables: Facts) -> Table:
+def _agreement(variables: Facts) -> PaperTable:
     rows = [
         (
             name,
@@ -92,17 +92,17 @@ def _agreement(variables: Facts) -> Table:
         for name, v in variables.items()
     ]
     headers = ("Variable", "Items", "Agreement", "Kappa", "Alpha [95% interval]")
-    return Table("Agreement between the human coders.", headers, rows)
+    return PaperTable("Agreement between the human coders.", headers, rows)
 
 
-def people(output: Output) -> Table:
+def people(output: Output) -> PaperTable:
     """A model's report knows the agreement on those of its training items that several people coded."""
     return _agreement(
         {name: v["people"] for name, v in output.facts.get("variables", {}).items() if v.get("people")}
     )
 
 
-def _reliability(output: Output) -> Iterator[Table]:
+def _reliability(output: Output) -> Iterator[PaperTable]:
     """Precision and recall are given for single codes: their mean over the codes would hide a weak one."""
     basis = "on items that it had not learned from" if output.command == "evaluate" else "by cross-validation"
     if "left out of training" in output.facts.get("method", "") or output.command == "compare":
@@ -119,7 +119,7 @@ def _reliability(output: Output) -> Iterator[Table]:
         for name, v in variables.items()
     ]
     headers: Sequence[str] = ("Variable", "Verdict", "Items", "Alpha [95% interval]", "Macro-F1")
-    yield Table(f"The classifier against the human codes, {basis}.", headers, rows, text_columns=2)
+    yield PaperTable(f"The classifier against the human codes, {basis}.", headers, rows, text_columns=2)
     rows = [
         (name, code["code"], f"{code['n']:,}", *(figure(code[key]) for key in ("precision", "recall", "f1")))
         for name, v in variables.items()
@@ -138,7 +138,7 @@ def _of_marks(scores: Facts) -> list[Facts]:
     return [{"code": "each mark", "n": marks["by_people"], **marks}] if marks else []
 
 
-def _final_data(variables: Facts) -> Table:
+def _final_data(variables: Facts) -> PaperTable:
     """The classifier agrees with what it learned from, so only other items can show changes."""
     headers, keys = ["Variable", "By the classifier", "By people"], ["model", "human"]
     if any(v.get("reviewed") for v in variables.values()):
@@ -147,10 +147,10 @@ def _final_data(variables: Facts) -> Table:
             [*keys, "reviewed", "changed"],
         )
     rows = [(name, *(f"{v.get(key, 0):,}" for key in keys)) for name, v in variables.items()]
-    return Table("Who gave the codes of the final data.", headers, rows)
+    return PaperTable("Who gave the codes of the final data.", headers, rows)
 
 
-def _events(counts: Sequence[Facts], by: str) -> Table:
+def _events(counts: Sequence[Facts], by: str) -> PaperTable:
     rows = [
         (
             *(row["group"] or "all", f"{row['listed']:,}", f"{row['checked']:,}"),
@@ -163,7 +163,7 @@ def _events(counts: Sequence[Facts], by: str) -> Table:
     return _first(f"Distinct events, as listed and as corrected by the checked sample{by}.", headers, rows, 1)
 
 
-def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[Table]:
+def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[PaperTable]:
     def shown(key: str) -> list[Facts]:
         return [
             row for row in facts.get(key, ()) if positives.get(row["variable"]) in (None, row.get("code"))
@@ -260,9 +260,11 @@ def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[
     )
 
 
-def _first(caption: str, headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> Table:
+def _first(
+    caption: str, headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int
+) -> PaperTable:
     if len(rows) > _MAX_ROWS:
         caption += (
             f" These are the first {_MAX_ROWS} of {len(rows):,} rows, and the replication folder has all."
         )
-    return Table(caption, headers, rows[:_MAX_ROWS], text_columns=text_columns)
+    return PaperTable(caption, headers, rows[:_MAX_ROWS], text_columns=text_columns)

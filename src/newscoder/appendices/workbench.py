@@ -6,7 +6,7 @@ from pathlib import Path
 
 from newscoder.appendices.pseudonyms import Pseudonyms
 from newscoder.core.errors import count
-from newscoder.pages.paper import Table
+from newscoder.pages.paper import PaperTable
 from newscoder.study.records import READ, Records, Round
 from newscoder.study.store.corpus import read_corpus
 
@@ -39,7 +39,7 @@ def coded_rounds(records: Records) -> Iterator[CodedRound]:
         yield CodedRound(records.rounds[int(str(number))], coders)
 
 
-def rounds_table(rounds: list[CodedRound], pseudonyms: Pseudonyms) -> Table:
+def rounds_table(rounds: list[CodedRound], pseudonyms: Pseudonyms) -> PaperTable:
     """A round that was brought in is named after its file, and so perhaps after its coder."""
     rows = [
         (
@@ -53,10 +53,10 @@ def rounds_table(rounds: list[CodedRound], pseudonyms: Pseudonyms) -> Table:
         for each in rounds
     ]
     headers = ("Round", "Purpose", "Items chosen", "Items coded", "Coders", "Coded by several")
-    return Table("The rounds of human coding.", headers, rows, text_columns=3)
+    return PaperTable("The rounds of human coding.", headers, rows, text_columns=3)
 
 
-def corpus(folder: Path) -> tuple[str, Table]:
+def corpus(folder: Path) -> tuple[str, PaperTable]:
     facts = read_corpus(folder)
     left, rows = facts.added, []
     for reason, excluded in facts.steps:
@@ -72,5 +72,5 @@ def corpus(folder: Path) -> tuple[str, Table]:
         sentences.append(f"{facts.marked_copies:,} repeat an earlier text. They were marked, and kept.")
     if facts.first_date:
         sentences.append(f"The corpus runs from {facts.first_date} to {facts.last_date}.")
-    table = Table("Documents excluded from the corpus.", ("Step", "Excluded", "Left"), rows)
+    table = PaperTable("Documents excluded from the corpus.", ("Step", "Excluded", "Left"), rows)
     return " ".join(sentences), table

@@ -38,7 +38,7 @@ class Weighting:
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     archive: Archive
     kept: np.ndarray
     samples: Sequence[RandomSample]

@@ -36,7 +36,7 @@ _FEW_CODES = 12
 
 
 @dataclass(frozen=True)
-class Condition:
+class CodeCondition:
     """That a coded variable has one of some codes. Only people can tell for sure."""
 
     variable: Variable
@@ -121,33 +121,37 @@ class JoinedArchive:
         )
 
     @cached_property
-    def domain(self) -> list[Condition]:
+    def domain(self) -> list[CodeCondition]:
         """The conditions of `--where` on coded variables, which `kept` does not follow."""
         conditions = []
         for text in self._on_codes:
             stated = parse_condition(text, self.settings.date_order)
             if (variable := self.variable(stated.column)).is_marked:
                 question = self.marks.meeting(variable, replace(stated, sign=stated.sign.lstrip("!")))
-                conditions.append(Condition(question, [int(stated.sign != "!=")], text))
+                conditions.append(CodeCondition(question, [int(stated.sign != "!=")], text))
             elif positions := OnlyIf(stated.column, stated.sign, stated.value).positions(variable):
-                conditions.append(Condition(variable, positions, text))
+                conditions.append(CodeCondition(variable, positions, text))
             else:
                 raise NewscoderError(
                     f'No code of "{variable.name}" meets "{text}". Its codes are {some(variable.codes, 12)}.'
                 )
         return conditions
 
-    def levels(self, variable: Variable) -> dict[str, Condition]:
+    def levels(self, variable: Variable) -> dict[str, CodeCondition]:
         """Give the groups of `--by` a coded variable."""
         if not variable.is_marked:
             codes = enumerate(variable.codes)
-            return {code: Condition(variable, [place], f"{variable.name}={code}") for place, code in codes}
+            return {
+                code: CodeCondition(variable, [place], f"{variable.name}={code}") for place, code in codes
+            }
         if variable.kind == "number" or not (mentions := self.marks.mentions(variable)):
             raise NewscoderError(
                 f'"{variable.name}" has no recurring values to make groups of.',
                 f'For a number, choose the items as in --where "{variable.name}<18".',
             )
-        return {label: Condition(each, [1], f"{variable.name}={label}") for label, each in mentions.items()}
+        return {
+            label: CodeCondition(each, [1], f"{variable.name}={label}") for label, each in mentions.items()
+        }
 
     @cached_property
     def variables(self) -> list[Variable]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from newscoder.archive.answers import Answers
-from newscoder.archive.design import FEW_GAPS, Design, Weighting
-from newscoder.archive.joined_archive import Condition, JoinedArchive
+from newscoder.archive.design import FEW_GAPS, SamplingDesign, Weighting
+from newscoder.archive.joined_archive import CodeCondition, JoinedArchive
 from newscoder.archive.joining import no_common_id, read_inputs
 from newscoder.archive.samples import find_samples, stratum_of_draws
 from newscoder.archive.variables import declaration
@@ -83,7 +83,7 @@ class Measure:
 class Population(JoinedArchive):
     """Works out one variable at a time, so that a large archive's probabilities are not all held at once."""
 
-    def measure(self, variable: Variable, within: Sequence[Condition] = ()) -> Measure:
+    def measure(self, variable: Variable, within: Sequence[CodeCondition] = ()) -> Measure:
         """Give a variable among the items that truly meet its `only_if`, `--where` and these conditions."""
         conditions = [*self.domain, *within]
         answers, (machine, eligible, abstained) = self.answers(variable), self.machine(variable)
@@ -131,7 +131,7 @@ class Population(JoinedArchive):
         by_people = (answers.known != NOT_CODED) | self.archive.by_people(variable.name)
         return np.where(by_people, answers.codes, machine.codes)
 
-    def _within(self, answers: Answers, conditions: Sequence[Condition]) -> Answers:
+    def _within(self, answers: Answers, conditions: Sequence[CodeCondition]) -> Answers:
         for condition in conditions:
             if answers.in_sheets and not (other := self.answers(condition.variable)).in_sheets:
                 raise NewscoderError(
@@ -163,7 +163,7 @@ class Population(JoinedArchive):
         """Weigh the items that people answered in all these columns, and in those of `--where`."""
         return self._weighting([self.answers(self._entry(name)) for name in names], self.domain)
 
-    def _weighting(self, asked: Sequence[Answers], conditions: Sequence[Condition]) -> Weighting:
+    def _weighting(self, asked: Sequence[Answers], conditions: Sequence[CodeCondition]) -> Weighting:
         answers = [self._within(each, conditions) for each in asked]
         known, reached = self._known(answers), np.ones(len(self.kept), dtype=bool)
         for each, restricted in zip(asked, answers, strict=True):
@@ -222,9 +222,9 @@ class Population(JoinedArchive):
         return stratum_of_draws(self.given, self.archive, self.kept, bool(self.drawing))
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> SamplingDesign:
         samples = find_samples(self.sheets, self.archive, self.kept, self.strata, self.random)
-        return Design(self.archive, self.kept, samples, self.in_sheets)
+        return SamplingDesign(self.archive, self.kept, samples, self.in_sheets)
 
     @property
     def description(self) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from newscoder.auditing import codes as code_checks
 from newscoder.auditing import columns, items, structure
-from newscoder.auditing.result import Audit, Corpus, Frequencies
+from newscoder.auditing.result import Audit, CorpusProfile, Frequencies
 from newscoder.auditing.starter import seen_from, starter
 from newscoder.auditing.text_counts import TextCounts, count_text, describe, histogram_edges
 from newscoder.core.api import public
@@ -128,7 +128,9 @@ def _texts_alone(source: Sources, settings: StudyOptions) -> Study:
     return Study(filled, [], np.zeros((len(filled), 0), int), summary)
 
 
-def _describe(study: Study, language: str) -> tuple[list[TextCounts], Corpus, dict[str, Corpus]]:
+def _describe(
+    study: Study, language: str
+) -> tuple[list[TextCounts], CorpusProfile, dict[str, CorpusProfile]]:
     counts: list[TextCounts] = []
     parts: dict[str, tuple[str, list[TextCounts], Counter[str]]] = {}
     for document in track(study.documents, "Describing the texts"):

@@ -1,6 +1,6 @@
 """The page of an audit."""
 
-from newscoder.auditing.result import SHORT_TEXT, Audit, Corpus
+from newscoder.auditing.result import SHORT_TEXT, Audit, CorpusProfile
 from newscoder.pages.charts import drawing, embed
 from newscoder.pages.page import render
 
@@ -13,7 +13,7 @@ def audit_page(audit: Audit) -> str:
     return render("auditing/templates/audit.html", audit=audit, charts=charts, short_text=SHORT_TEXT)
 
 
-def _histogram(name: str, corpus: Corpus) -> str:
+def _histogram(name: str, corpus: CorpusProfile) -> str:
     edges = corpus.histogram_edges
     with drawing(3.0, 2.1) as figure:
         axes = figure.subplots()

@@ -38,7 +38,7 @@ class Lengths:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class CorpusProfile:
     documents: int
     sentences: int
     words: int
@@ -74,13 +74,13 @@ class Audit:
     summary: Sequence[str]
     problems: Sequence[Problem]
     variables: Sequence[Frequencies]
-    corpus: Corpus
-    contexts: Mapping[str, Corpus]
+    corpus: CorpusProfile
+    contexts: Mapping[str, CorpusProfile]
     codebook: Codebook
     """To start from. Its paths are as the user gave them."""
 
     @property
-    def corpora(self) -> list[tuple[str, Corpus]]:
+    def corpora(self) -> list[tuple[str, CorpusProfile]]:
         return [
             ("all texts", self.corpus),
             *((name or "(blank)", one) for name, one in self.contexts.items()),

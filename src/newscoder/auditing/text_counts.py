@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newscoder.auditing.result import SHORT_TEXT, Corpus, Lengths
+from newscoder.auditing.result import SHORT_TEXT, CorpusProfile, Lengths
 from newscoder.text.sentences import sentence_spans
 from newscoder.text.words import folded, stop_words, words
 
@@ -46,12 +46,12 @@ def histogram_edges(texts: Sequence[TextCounts]) -> list[int]:
 
 def describe(
     texts: Sequence[TextCounts], vocabulary: Counter[str], language: str, edges: list[int]
-) -> Corpus:
+) -> CorpusProfile:
     lengths = np.array([text.length for text in texts])
     sentences = np.array([length for text in texts for length in text.sentence_lengths])
     stops, total = stop_words(language), vocabulary.total()
     lexical = sum(times for word, times in vocabulary.items() if word not in stops and not word.isnumeric())
-    return Corpus(
+    return CorpusProfile(
         documents=len(texts),
         sentences=len(sentences),
         words=total,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from newscoder.coding.job import Job
+from newscoder.coding.job import CodingJob
 from newscoder.coding.layout import Layout
 from newscoder.coding.options import CodeOptions
 from newscoder.coding.pipeline import Pipeline
@@ -70,5 +70,5 @@ def code(
             )
         pipeline = Pipeline(predictor, layout, context, options.workers, options.scheduler)
         path, marks_path = (None if each is None else Path(each).expanduser() for each in (out, marks_out))
-        job = Job(pipeline, second, source, options, reading, path, marks_path)
+        job = CodingJob(pipeline, second, source, options, reading, path, marks_path)
         return job.to_frame() if path is None else job.to_file(path)

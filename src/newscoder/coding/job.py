@@ -36,7 +36,7 @@ from newscoder.files.record import read_record, sidecar_path
 from newscoder.files.sources import Sources, read_documents
 from newscoder.files.tables import check_table_path, write_table
 from newscoder.llm.prompt import prompt_key
-from newscoder.llm.session import Forecast
+from newscoder.llm.session import UsageForecast
 from newscoder.marking.extractor import asked_models
 from newscoder.marking.table import marks_frame
 from newscoder.model.folder import fingerprint
@@ -47,7 +47,7 @@ SLOW = 200_000
 _BYTES_AT_ONCE = 4_000_000
 
 
-class Job:
+class CodingJob:
     def __init__(
         self,
         pipeline: Pipeline,
@@ -192,7 +192,7 @@ class Job:
         return scores_for_archive(self.model, self.archive, self.layout.unit == "document")
 
     def _first_pass(self, shards: Iterator[Shard]) -> None:
-        forecasts = dict.fromkeys(self.prompts, Forecast())
+        forecasts = dict.fromkeys(self.prompts, UsageForecast())
         for shard in shards:
             self._check_rows(self.survey.documents)
             for prompt in forecasts:

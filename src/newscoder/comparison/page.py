@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from newscoder.comparison.result import Contest, Result, Standings, spelled
+from newscoder.comparison.result import Contest, EntrantScore, Standings, spelled
 from newscoder.comparison.tables import scores_table, travel_tables, winners_table
 from newscoder.core.training_set import Curve
 from newscoder.pages.charts import curve_chart
@@ -31,7 +31,7 @@ def sweeps(contest: Contest) -> list[Curve]:
     results = [result for result in contest.results if result.part == "validation"]
     curves = []
     for setting in _SWEPT:
-        families: dict[str, dict[float, Result]] = {}
+        families: dict[str, dict[float, EntrantScore]] = {}
         for result in results:
             settings = dict(result.entrant.recipe.balance_settings)
             if (value := settings.pop(setting, None)) is not None:
@@ -50,7 +50,7 @@ def sweeps(contest: Contest) -> list[Curve]:
     return curves
 
 
-def _curve(title: str, setting: str, points: dict[float, Result]) -> Curve:
+def _curve(title: str, setting: str, points: dict[float, EntrantScore]) -> Curve:
     lines = {
         name: [math.nan if result.f1 is None else getattr(result.scores, field) for result in points.values()]
         for name, field in (("precision", "precision"), ("recall", "recall"), ("F1", "macro_f1"))

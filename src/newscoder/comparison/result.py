@@ -23,7 +23,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Result:
+class EntrantScore:
     """One entrant's score for one variable, on one set of rows."""
 
     variable: Variable
@@ -125,7 +125,7 @@ class Contest:
     """All entrants, on one variable."""
 
     variable: Variable
-    results: Sequence[Result]
+    results: Sequence[EntrantScore]
     winner: Entrant | None
     """None if every fit failed."""
     training_counts: Sequence[int]
@@ -134,7 +134,7 @@ class Contest:
     mistakes: Mapping[str, MistakeAnalysis] = field(default_factory=dict)
     """The winner's, by the name of the set of rows."""
 
-    def of(self, entrant: Entrant | None, part: PartName) -> list[Result]:
+    def of(self, entrant: Entrant | None, part: PartName) -> list[EntrantScore]:
         return [result for result in self.results if result.entrant == entrant and result.part == part]
 
     @property
@@ -142,7 +142,7 @@ class Contest:
         return [result.entrant for result in self.results if result.part == "validation"]
 
     @property
-    def runner_up(self) -> Result | None:
+    def runner_up(self) -> EntrantScore | None:
         """The test result of the entrant that came second on validation."""
         others = [r for r in self.results if r.part == "validation" and not r.chosen and r.f1 is not None]
         return self.of(max(others, key=lambda r: r.f1 or 0).entrant, "test")[0] if others else None

@@ -8,7 +8,7 @@ import numpy as np
 from newscoder.comparison.cells import Cells, GivenCodes
 from newscoder.comparison.mistakes import TextMeasures, analyse_mistakes, measures_of
 from newscoder.comparison.plan import SplitPlan
-from newscoder.comparison.result import Contest, Entrant, MistakeAnalysis, PartName, Result
+from newscoder.comparison.result import Contest, Entrant, EntrantScore, MistakeAnalysis, PartName
 from newscoder.core.run import track
 from newscoder.core.scores import Scores, Verdict
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable
@@ -78,12 +78,14 @@ class _Referee:
     def variable(self) -> Variable:
         return self.plan.pool.variables[self.column]
 
-    def results(self, trial: _Trial, entrants: Sequence[Entrant], winner: Entrant | None) -> list[Result]:
+    def results(
+        self, trial: _Trial, entrants: Sequence[Entrant], winner: Entrant | None
+    ) -> list[EntrantScore]:
         answers = [group[self.column] for group in trial.answers]
         foreign = trial.home is not None
         results = []
         for entrant, answer in zip(entrants, answers, strict=True):
-            result = Result(self.variable, entrant, entrant is winner, trial.part, trial.context)
+            result = EntrantScore(self.variable, entrant, entrant is winner, trial.part, trial.context)
             if answer.error:
                 results.append(replace(result, error=answer.error))
                 continue

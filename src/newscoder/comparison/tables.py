@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from newscoder.comparison.result import Contest, Result, Standings
+from newscoder.comparison.result import Contest, EntrantScore, Standings
 from newscoder.core.scores import Scores
 from newscoder.core.wording import NOT_DEFINED, figure, percent, with_interval
-from newscoder.pages.paper import Table
+from newscoder.pages.paper import PaperTable
 
 FAILED = "failed"
 _MEASURES = ("P", "R", "F1", "Acc.")
 
 
-def all_tables(standings: Standings) -> list[Table]:
+def all_tables(standings: Standings) -> list[PaperTable]:
     by_variable = (table for c in standings.contests for table in (scores_table(c), *travel_tables(c)))
     return [winners_table(standings), *by_variable]
 
 
-def winners_table(standings: Standings) -> Table:
+def winners_table(standings: Standings) -> PaperTable:
     rows = []
     for contest in standings.contests:
         if contest.winner is None:
@@ -38,7 +38,7 @@ def winners_table(standings: Standings) -> Table:
                 with_interval(test.scores.alpha, test.scores.alpha_ci, 3) if test.scores else "",
             ]
         )
-    return Table(
+    return PaperTable(
         "Each variable's winner by macro-F1 on validation. Its verdict, its lead over the runner-up and its "
         "alpha are from the test texts, with 95% intervals.",
         [
@@ -50,7 +50,7 @@ def winners_table(standings: Standings) -> Table:
     )
 
 
-def scores_table(contest: Contest) -> Table:
+def scores_table(contest: Contest) -> PaperTable:
     variable, rows = contest.variable, []
     extra = ["P", "R", "F1"] if variable.positive is not None else []
     if people := contest.people:
@@ -77,7 +77,7 @@ def scores_table(contest: Contest) -> Table:
         (f"Code {variable.positive}, test", len(extra)),
         ("", 1),
     ]
-    return Table(
+    return PaperTable(
         f"{variable.name}: macro precision, recall and F1, and accuracy. Bold is the winner on validation. "
         f"The last column is its lead in macro-F1 on the test texts. {_counts(contest)}",
         ["System", *_MEASURES, *_MEASURES, *extra, "Winner's lead"],
@@ -87,7 +87,7 @@ def scores_table(contest: Contest) -> Table:
     )
 
 
-def travel_tables(contest: Contest) -> list[Table]:
+def travel_tables(contest: Contest) -> list[PaperTable]:
     if contest.winner is None:
         return []
     tables = [_tests_table(contest)] if len(contest.of(contest.winner, "test")) > 1 else []
@@ -96,7 +96,7 @@ def travel_tables(contest: Contest) -> list[Table]:
     return tables
 
 
-def _prevalence(result: Result) -> str:
+def _prevalence(result: EntrantScore) -> str:
     if not result.scores or not result.scores.n:
         return NOT_DEFINED
     codes, positive = result.scores.codes, result.variable.positive_index
@@ -104,7 +104,7 @@ def _prevalence(result: Result) -> str:
     return " / ".join(percent(code.n / result.scores.n, 1 if len(shown) == 1 else 0) for code in shown)
 
 
-def _tests_table(contest: Contest) -> Table:
+def _tests_table(contest: Contest) -> PaperTable:
     variable, tests = contest.variable, contest.of(contest.winner, "test")
     extra = [f"F1 of {variable.positive}"] if variable.positive is not None else []
     rows = []
@@ -118,17 +118,17 @@ def _tests_table(contest: Contest) -> Table:
         rows.append([*row, figure(None if None in scores else _mean(scores), 3)])
     headers = [["F1", *extra, "Drop"] if place > 0 else ["F1", *extra] for place in range(len(tests))]
     shares = "; ".join(f"{result.context} {_prevalence(result)}" for result in tests)
-    return Table(
+    return PaperTable(
         f"{variable.name} at home and abroad: macro-F1 on each test, its drop from {tests[0].context}, "
         f"and the average. {_prevalence_of(contest)}: {shares}.",
-        ["System", *(header for own_headers in headers for header in own_headers), "Average F1"],
+        ["System", *(header for group in headers for header in group), "Average F1"],
         rows,
         [("", 1), *((str(r.context), len(h)) for r, h in zip(tests, headers, strict=True)), ("", 1)],
         contest.entrants.index(contest.winner) if contest.winner else None,
     )
 
 
-def _held_out_table(contest: Contest) -> Table:
+def _held_out_table(contest: Contest) -> PaperTable:
     rows = []
     for entrant in contest.entrants:
         results = contest.of(entrant, "held-out")
@@ -138,7 +138,7 @@ def _held_out_table(contest: Contest) -> Table:
         rows.append(
             [entrant.label, *(figure(mean, 3) for mean in means), f"{len(defined)} of {len(results)}"]
         )
-    return Table(
+    return PaperTable(
         f"{contest.variable.name} with each context held out in turn: mean macro-F1 over the contexts "
         "where it is defined.",
         ["System", "Home", "Abroad", "Average", "Drop", "Contexts"],
@@ -147,7 +147,7 @@ def _held_out_table(contest: Contest) -> Table:
     )
 
 
-def _contexts_table(contest: Contest) -> Table:
+def _contexts_table(contest: Contest) -> PaperTable:
     variable = contest.variable
     extra = [f"F1 of {variable.positive}, abroad"] if variable.positive is not None else []
     rows = [
@@ -163,7 +163,7 @@ def _contexts_table(contest: Contest) -> Table:
         ]
         for result in contest.of(contest.winner, "held-out")
     ]
-    return Table(
+    return PaperTable(
         f"{variable.name} by held-out context, for the winner: macro-F1. {_prevalence_of(contest)}. "
         f'A context that lacks a code is "{NOT_DEFINED}".',
         ["Held out", "Texts", "Prevalence", "Home", "Abroad", "Average", "Drop", *extra],
@@ -191,15 +191,15 @@ def _measures(scores: Scores | None) -> list[str]:
     return [figure(value, 3) for value in (scores.precision, scores.recall, scores.macro_f1, scores.accuracy)]
 
 
-def _f1(result: Result) -> str:
+def _f1(result: EntrantScore) -> str:
     return figure(result.f1, 3) if result.scores else FAILED
 
 
-def _positive_f1(result: Result) -> str:
+def _positive_f1(result: EntrantScore) -> str:
     return figure(result.positive.f1 if result.positive else None, 3)
 
 
-def _lead(result: Result) -> str:
+def _lead(result: EntrantScore) -> str:
     return "" if result.lead is None else with_interval(result.lead, result.lead_ci, 3)
 
 

@@ -27,7 +27,7 @@ Hints = Mapping[str, Hint]
 
 
 @dataclass(frozen=True)
-class Question:
+class HintQuestion:
     """A variable whose answers a language model is to find in a text."""
 
     name: str
@@ -41,7 +41,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Passage:
-    """One answer to a `Question`: words that were found in the text, or a code."""
+    """One answer to a `HintQuestion`: words that were found in the text, or a code."""
 
     variable: str
     event: int | None = None
@@ -60,7 +60,7 @@ class Prompt:
     """By variable."""
     quotes: bool = False
     """It is asked for a quotation beside each code."""
-    questions: tuple[Question, ...] = ()
+    questions: tuple[HintQuestion, ...] = ()
     """A prompt for passages and events has these, and no `codes`."""
 
 

@@ -71,7 +71,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Phrase(Query):
+class PhraseQuery(Query):
     words: tuple[str, ...]
     """In lower case. `*` stands for any letters, and `?` for one."""
 

@@ -18,7 +18,7 @@ from newscoder.corpus.options import CorpusOptions
 from newscoder.corpus.report import ReportFigures, write_report
 from newscoder.corpus.result import Written
 from newscoder.corpus.search import Search
-from newscoder.corpus.table import Corpus
+from newscoder.corpus.table import CorpusTable
 from newscoder.dataset.selection import Selection
 from newscoder.files.output import check_output, replacing, write_sidecar
 from newscoder.files.source_reader import ReadLog
@@ -56,7 +56,7 @@ def read(
         if path and not exporting:
             check_table_path(path)
         _check_outputs(path, page, options.force)
-        log, corpus = ReadLog(), Corpus(file, options)
+        log, corpus = ReadLog(), CorpusTable(file, options)
         others = [path, page, options.codebook, *listed(options.marks)]
         ignored = [Path(one) for one in others if isinstance(one, str | Path) and not Path(one).is_dir()]
         batches = _batches(source, options, reading, ignored, log)

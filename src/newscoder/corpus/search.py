@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
 from newscoder.core.run import warn
-from newscoder.corpus.query import And, AtLeast, InSection, Near, Not, Or, Phrase, Query, lowered
+from newscoder.corpus.query import And, AtLeast, InSection, Near, Not, Or, PhraseQuery, Query, lowered
 
 MAX_CHARACTERS = 20_000
 _MAX_DEPTH = 40
@@ -187,7 +187,7 @@ class _Parser:
             raise self._mistake("ATLEAST counts words, or words joined by OR", token)
         return AtLeast(int(times[1]), part)
 
-    def _phrase(self, text: str, token: re.Match[str]) -> Phrase:
+    def _phrase(self, text: str, token: re.Match[str]) -> PhraseQuery:
         """Hyphens and other signs count as spaces."""
         signs = lowered(text).replace("!", "*")
         spaced = "".join(s if s in "*?_" or unicodedata.category(s)[0] in "LMN" else " " for s in signs)
@@ -196,7 +196,7 @@ class _Parser:
             raise self._mistake(
                 "each word needs a letter or digit. For any word between two, use PRE/2", token
             )
-        return Phrase(words)
+        return PhraseQuery(words)
 
 
 def _rank(connector: re.Match[str]) -> tuple[int, int]:

@@ -24,7 +24,7 @@ _FIRST_COLUMNS = ("id", "title", "date", "source")
 _EARLIER_GROUP = "original_group"
 
 
-class Corpus:
+class CorpusTable:
     """The chosen documents wait on disk, because their columns and their copies are known only at the end."""
 
     def __init__(self, file: IO[bytes], options: CorpusOptions) -> None:

@@ -38,7 +38,7 @@ class Exclusion:
     left: int
 
 
-class Step(Protocol):
+class SelectionStep(Protocol):
     kind: str
     criterion: str
 
@@ -55,8 +55,10 @@ class Selection:
     when the stream ends.
     """
 
-    def __init__(self, where: Sequence[str], options: ReadOptions, then: Sequence[Step] = ()) -> None:
-        self._steps: list[Step] = [*(_Where(text, options) for text in where), *then]
+    def __init__(
+        self, where: Sequence[str], options: ReadOptions, then: Sequence[SelectionStep] = ()
+    ) -> None:
+        self._steps: list[SelectionStep] = [*(_Where(text, options) for text in where), *then]
         self._left = [0] * len(self._steps)
         self.read = 0
 

@@ -12,7 +12,7 @@ from newscoder.estimation.result import MEAN
 from newscoder.stats import domains
 from newscoder.stats.domains import Slope
 from newscoder.stats.prevalence import Items
-from newscoder.stats.tables import Partition, Table, Tabulator
+from newscoder.stats.tables import Partition, ShareTable, Tabulator
 
 _LONG_TAIL = 8
 """Numbers have a long tail where the largest is this many times their mean, both counted from the least."""
@@ -213,7 +213,7 @@ class QuantityEstimator:
             ),
         )
 
-    def _labelled(self, table: Table, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _labelled(self, table: ShareTable, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the shares or the mean, and the counts. That of a mean is of the items that have a value."""
         quantity, flipped = self.quantity, [0, 2, 1]
         if quantity.scale:

@@ -8,7 +8,7 @@ from math import isnan
 import numpy as np
 
 from newscoder.archive.groups import NO_GROUP, Groups
-from newscoder.archive.population import Condition, Population
+from newscoder.archive.population import CodeCondition, Population
 from newscoder.core.scores import Interval
 from newscoder.core.variable import Variable
 from newscoder.estimation import quantities
@@ -29,17 +29,19 @@ class Estimator:
 
     population: Population
     groups: Groups
-    coded_factors: Mapping[int, Sequence[Condition]]
+    coded_factors: Mapping[int, Sequence[CodeCondition]]
     """By a factor's position, the condition that each of its levels stands for."""
     masses: np.ndarray | None
     """What each item counts for, if not 1."""
     by_article: bool
 
-    def estimators(self, variable: Variable, within: Sequence[Condition] = ()) -> Iterator[QuantityEstimator]:
+    def estimators(
+        self, variable: Variable, within: Sequence[CodeCondition] = ()
+    ) -> Iterator[QuantityEstimator]:
         for quantity in self._quantities(variable, within):
             yield QuantityEstimator(self.population, quantity, self.masses, self.by_article)
 
-    def _quantities(self, variable: Variable, within: Sequence[Condition]) -> Iterator[Quantity]:
+    def _quantities(self, variable: Variable, within: Sequence[CodeCondition]) -> Iterator[Quantity]:
         population = self.population
         if not variable.is_marked:
             yield from quantities.of_codes(population.measure(variable, within))
@@ -86,7 +88,7 @@ class Estimator:
             for number in found:
                 yield each, {cell: estimators[number] for cell, estimators in within.items()}
 
-    def _conditions(self, cell: Cell) -> list[Condition]:
+    def _conditions(self, cell: Cell) -> list[CodeCondition]:
         return [levels[level] for levels, level in zip(self.coded_factors.values(), cell, strict=True)]
 
     @cached_property

@@ -11,7 +11,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from newscoder.exploration.likeness import Features
+from newscoder.exploration.likeness import TextVectors
 
 _DIMENSIONS = 100
 _NEIGHBOURS = 15
@@ -83,13 +83,13 @@ def fit_in_group(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, n
 class Placer:
     """Puts further texts into the groups. A ridge regression on quick features stands in for the encoder."""
 
-    def __init__(self, features: Features, vectors: np.ndarray, groups: np.ndarray) -> None:
+    def __init__(self, features: TextVectors, vectors: np.ndarray, groups: np.ndarray) -> None:
         kernel = (features.phrases @ features.phrases.T).toarray() + features.tokens @ features.tokens.T
         dual = solve(kernel + 0.5 * np.eye(len(kernel), dtype=np.float32), vectors, assume_a="pos")
         self._phrases, self._tokens = features.phrases.T @ dual, features.tokens.T @ dual
         self._vectors, self._groups = vectors, groups
 
-    def place(self, features: Features) -> np.ndarray:
+    def place(self, features: TextVectors) -> np.ndarray:
         """Give levels x texts, by the vote of the nearest grouped texts. One with no known word gets 0."""
         vectors = features.phrases @ self._phrases + features.tokens @ self._tokens
         nearest = np.argsort(-vectors @ self._vectors.T, axis=1)[:, :_VOTERS]

@@ -31,15 +31,15 @@ def opening(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Features:
+class TextVectors:
     """Two quick descriptions of texts. Each row has length 1, or 0 if there is nothing to go by."""
 
     phrases: sparse.csr_matrix
     tokens: np.ndarray
     """Without an encoder, it has no columns."""
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
-        return Features(self.phrases[rows], self.tokens[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "TextVectors":
+        return TextVectors(self.phrases[rows], self.tokens[rows])
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,16 @@ class Vectorizer:
     centre: np.ndarray
     """The mean of the corpus's token vectors. It is empty without an encoder."""
 
-    def transform(self, texts: Sequence[str]) -> Features:
+    def transform(self, texts: Sequence[str]) -> TextVectors:
         tokens = self._table.encode(texts) if self.centre.size else np.zeros((len(texts), 0), np.float32)
         return self.weighted(self._counter.transform(texts), tokens)
 
-    def weighted(self, counts: sparse.csr_matrix, tokens: np.ndarray) -> Features:
+    def weighted(self, counts: sparse.csr_matrix, tokens: np.ndarray) -> TextVectors:
         phrases = counts.copy()
         phrases.data = (1 + np.log(phrases.data)) * self.idf[phrases.indices]
-        return Features(normalize(phrases), normalize(tokens - self.centre) if self.centre.size else tokens)
+        return TextVectors(
+            normalize(phrases), normalize(tokens - self.centre) if self.centre.size else tokens
+        )
 
     @cached_property
     def _counter(self) -> CountVectorizer:
@@ -76,7 +78,7 @@ def token_table(languages: Sequence[str]) -> Encoder:
 class Index:
     ids: Sequence[str]
     vectorizer: Vectorizer
-    features: Features
+    features: TextVectors
 
     def closest(self, passages: Sequence[str], unlike: Sequence[str] = (), number: int = 500) -> list[str]:
         """Give ids, the closest first. What the passages share with `unlike` is discounted (Rocchio 1971)."""
@@ -109,7 +111,7 @@ class Index:
             phrases = sparse.csr_matrix(parts, (len(ids), len(words)))
             phrases.check_format()
             vectorizer = Vectorizer(languages, np.array(words, dtype=object), saved["idf"], saved["centre"])
-            return cls(ids, vectorizer, Features(phrases, saved["tokens"].astype(np.float32)))
+            return cls(ids, vectorizer, TextVectors(phrases, saved["tokens"].astype(np.float32)))
 
 
 def _packed(strings: Sequence[str]) -> np.ndarray:

@@ -18,7 +18,7 @@ from newscoder.sheets.export import cell_of
 from newscoder.sheets.pool import EVENT
 from newscoder.stats.agreement import coder_agreement
 from newscoder.study.mark_agreement import Answers, SharedMarks, is_unitized, marks_alpha, shared_by_variable
-from newscoder.study.pairing import Event, Mark, same_answer
+from newscoder.study.pairing import CoderMark, Event, same_answer
 from newscoder.study.records import NO_PASSAGE
 from newscoder.study.settling import Settled
 
@@ -176,5 +176,5 @@ class MarkComparison:
             yield row(number, FINAL, event)
 
 
-def _by_offsets(marks: Sequence[Mark]) -> list[Mark]:
+def _by_offsets(marks: Sequence[CoderMark]) -> list[CoderMark]:
     return [mark if mark.start == NO_PASSAGE else mark._replace(text="") for mark in marks]

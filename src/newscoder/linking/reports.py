@@ -22,7 +22,7 @@ from newscoder.files.tables import read_sheet
 from newscoder.linking.similarity import Profiles, totals
 from newscoder.linking.wording import learn_wording
 from newscoder.sheets.values import ValueColumn
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 from newscoder.text.sentences import sentence_spans
 from newscoder.values.numbers import parse_number
 
@@ -178,7 +178,9 @@ def _plainly_spelled(
         variable = known.get(column_key(guessed.name), guessed)
         if variable.kind in ("date", "number"):
             reader = ValueColumn(variable, name, distinct, options)
-            values = {cell: reader.completed(Mark(cell), row, None).value for row, cell in distinct.items()}
+            values = {
+                cell: reader.completed(CoderMark(cell), row, None).value for row, cell in distinct.items()
+            }
             marks.loc[cells.index, "value"] = cells.map(values)
     return marks
 

@@ -8,7 +8,7 @@ from typing import Any
 import xxhash
 
 from newscoder.core.errors import some
-from newscoder.core.hints import Prompt, Question
+from newscoder.core.hints import HintQuestion, Prompt
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable
 
@@ -54,7 +54,7 @@ def build_prompt(
     return Prompt(model, "\n\n".join(sections), codes, quotes)
 
 
-def build_passage_prompt(model: str, questions: Sequence[Question], event: str = "") -> Prompt:
+def build_passage_prompt(model: str, questions: Sequence[HintQuestion], event: str = "") -> Prompt:
     """Ask for passages, and for the events that a text reports. `event` says what counts as one."""
     form: dict[str, object] = {q.name: ["..."] for q in questions if not q.per_event}
     sections = [_OPENING, *map(_question_section, questions)]
@@ -125,7 +125,7 @@ def _object(keys: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
 
 
-def _question_section(question: Question) -> str:
+def _question_section(question: HintQuestion) -> str:
     number = "Give every answer, in the order of the text" if question.many else "Give at most one answer"
     lines = [f"## {question.name}", question.definition]
     lines.append(f"{number}, for each event." if question.per_event else f"{number}.")

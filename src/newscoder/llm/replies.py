@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from newscoder.core.hints import Hint, Passage, Prompt, Question
+from newscoder.core.hints import Hint, HintQuestion, Passage, Prompt
 from newscoder.core.variable import code_key
 from newscoder.llm.prompt import EVENTS, quote_key
 
@@ -91,7 +91,9 @@ def passages_in(reply: Reply, prompt: Prompt, text: str) -> tuple[Passage, ...] 
     return tuple(found)
 
 
-def _passages(question: Question, event: int | None, values: Sequence[object], text: str) -> list[Passage]:
+def _passages(
+    question: HintQuestion, event: int | None, values: Sequence[object], text: str
+) -> list[Passage]:
     """Words that are given twice stand for their first two places in the text."""
     found: list[Passage] = []
     for value in map(str, values):

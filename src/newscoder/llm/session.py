@@ -33,19 +33,19 @@ _USUAL_TOKENS = 1.15
 
 
 @dataclass(frozen=True)
-class Forecast:
+class UsageForecast:
     calls: int = 0
     tokens_sent: int = 0
     tokens_received: int = 0
     kept: int = 0
     """Texts whose answers are there already."""
 
-    def __add__(self, other: Self) -> "Forecast":
-        return Forecast(
+    def __add__(self, other: Self) -> "UsageForecast":
+        return UsageForecast(
             *(ours + more for ours, more in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
-    def for_share(self, share: float) -> "Forecast":
+    def for_share(self, share: float) -> "UsageForecast":
         """Ask about this share of the texts. The kept answers are taken to be for texts among those."""
         part = max(share * (self.calls + self.kept) - self.kept, 0) / max(self.calls, 1)
         calls, sent, received = (
@@ -91,12 +91,14 @@ class Session:
             client.close()
         self._store.close()
 
-    def forecast(self, prompt: Prompt, texts: Sequence[str]) -> Forecast:
+    def forecast(self, prompt: Prompt, texts: Sequence[str]) -> UsageForecast:
         """Count what asking about these texts would take. Nothing is sent."""
         distinct = _by_key(prompt, texts)
         new = [distinct[key] for keys in self._unanswered(prompt, distinct) for key in keys]
         sent = _USUAL_TOKENS * (len(new) * tokens(prompt.instructions) + sum(map(tokens, new)))
-        return Forecast(len(new), round(sent), len(new) * answer_tokens(prompt), len(distinct) - len(new))
+        return UsageForecast(
+            len(new), round(sent), len(new) * answer_tokens(prompt), len(distinct) - len(new)
+        )
 
     def ask(self, prompt: Prompt, texts: Sequence[str]) -> list[Hints]:
         return [found.hints if found else {} for found in self._answers(prompt, texts)]

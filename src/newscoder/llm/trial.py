@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from newscoder.core.variable import Variable
 from newscoder.llm.options import HintOptions
 from newscoder.llm.prompt import build_prompt
-from newscoder.llm.session import Forecast, Session
+from newscoder.llm.session import Session, UsageForecast
 
 
 def try_out(
@@ -26,7 +26,7 @@ def try_out(
 
 def forecast(
     model: str, variables: Sequence[Variable], texts: Sequence[str], notes: Mapping[str, str] | None = None
-) -> Forecast:
+) -> UsageForecast:
     """Count the calls and tokens that hints for these texts would take. Nothing is sent."""
     with Session(HintOptions(send_texts=True)) as session:
         return session.forecast(build_prompt(model, variables, notes or {}), texts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from newscoder.core.context import Context
-from newscoder.core.hints import AskedModel, Passage, Prompt, Question, Usage
+from newscoder.core.hints import AskedModel, HintQuestion, Passage, Prompt, Usage
 from newscoder.core.settings import adapter
 from newscoder.core.variable import Variable
 from newscoder.llm.prompt import build_passage_prompt, prompt_digest, prompt_key
@@ -72,7 +72,7 @@ def asked_models(marker: object, usage: Mapping[str, Usage]) -> tuple[AskedModel
     )
 
 
-def _question(variable: Variable, note: str) -> Question:
+def _question(variable: Variable, note: str) -> HintQuestion:
     codes = [
         f"{variable.describe(code)}: {variable.code_definitions[code]}"
         if code in variable.code_definitions
@@ -81,4 +81,6 @@ def _question(variable: Variable, note: str) -> Question:
     ]
     parts = [variable.definition or variable.label, note, _WHAT_TO_QUOTE.get(variable.kind, ""), *codes]
     definition = " ".join(filter(None, parts))
-    return Question(variable.name, definition, variable.has_several, variable.per == "event", variable.codes)
+    return HintQuestion(
+        variable.name, definition, variable.has_several, variable.per == "event", variable.codes
+    )

@@ -24,7 +24,7 @@ FOLDS = 4
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedMarker:
     marker: Marker
     out_of_fold: Sequence[Sequence[Mark]]
     """For each example."""
@@ -37,13 +37,13 @@ def learn(
     language: str,
     encoder: EncoderId | None,
     context: Context,
-) -> Learned:
+) -> LearnedMarker:
     """Every example has at least one word, and there are at least two folds."""
     texts = [Words(example.article, language, variables) for example in examples]
     fields = plan_fields(variables, examples, texts)
     taggers, tagged = _tagged_out_of_fold(fields, examples, texts, fold_of, encoder, context)
     decider, found = decided_out_of_fold(fields, examples, tagged, fold_of)
-    return Learned(Marker(fields, language, encoder, taggers, decider), found)
+    return LearnedMarker(Marker(fields, language, encoder, taggers, decider), found)
 
 
 def _tagged_out_of_fold(

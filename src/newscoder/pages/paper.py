@@ -29,7 +29,7 @@ _LETTER_CM, _PADDING_CM = 0.022, 0.4
 
 
 @dataclass(frozen=True)
-class Table:
+class PaperTable:
     caption: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -51,7 +51,7 @@ def printable(text: str) -> str:
     return _BREAKS.sub(" ", text)
 
 
-def write_latex(tables: Sequence[Table], path: Path) -> None:
+def write_latex(tables: Sequence[PaperTable], path: Path) -> None:
     lines = [
         r"% Needs \usepackage{booktabs,adjustbox,longtable}",
         *(line for table in tables for line in _latex(table)),
@@ -59,7 +59,7 @@ def write_latex(tables: Sequence[Table], path: Path) -> None:
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _latex(table: Table) -> Iterator[str]:
+def _latex(table: PaperTable) -> Iterator[str]:
     def escaped(text: str) -> str:
         return printable(text).translate(_LATEX)
 
@@ -88,7 +88,7 @@ def _latex(table: Table) -> Iterator[str]:
     yield from (r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", r"\end{table}")
 
 
-def write_word(tables: Sequence[Table], path: Path) -> None:
+def write_word(tables: Sequence[PaperTable], path: Path) -> None:
     document = docx.Document()
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, Cm(29.7), Cm(21)
@@ -99,7 +99,7 @@ def write_word(tables: Sequence[Table], path: Path) -> None:
     document.save(str(path))
 
 
-def add_table(document: Document, table: Table, number: int, width_cm: float) -> None:
+def add_table(document: Document, table: PaperTable, number: int, width_cm: float) -> None:
     caption = document.add_paragraph(printable(f"Table {number}. {table.caption}"), style="Caption")
     caption.paragraph_format.keep_with_next = True
     grid = document.add_table(rows=0, cols=len(table.headers), style="Table Grid")

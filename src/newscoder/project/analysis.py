@@ -22,7 +22,7 @@ from newscoder.project import (
     settling,
     texts,
 )
-from newscoder.project.freshness import MODEL, OF_FINDINGS, Input
+from newscoder.project.freshness import MODEL, OF_FINDINGS, ResultInput
 from newscoder.project.jobs import Call, Job
 from newscoder.project.kinds import Kind
 from newscoder.project.project import CODED_ARCHIVE, Project
@@ -286,7 +286,7 @@ def _series(project: Project, job: Job) -> str:
     return freshness.file_digest(project.folder / name) if name else ""
 
 
-SERIES = Input("series", "the series has changed", _series)
+SERIES = ResultInput("series", "the series has changed", _series)
 
 KINDS = [
     Kind(
@@ -350,7 +350,7 @@ KINDS = [
     Kind(
         name="appendix",
         functions={"agreement": (), "appendix": ()},
-        rests_on=(*OF_FINDINGS, Input("results", "the results have changed", _results)),
+        rests_on=(*OF_FINDINGS, ResultInput("results", "the results have changed", _results)),
         waits_for=_waits_for_appendix,
         plan=_plan_appendix,
     ),

@@ -19,7 +19,7 @@ _FOLDER = "backups"
 _DAILY = "????-??-??.sqlite"
 
 
-class DamagedError(StorageError):
+class DamagedStudyError(StorageError):
     """The database is not what was written to it."""
 
 
@@ -37,7 +37,9 @@ def back_up(database: Database, name: str) -> Path:
         try:
             database.copy_to(unfinished)
             if is_damaged(unfinished):
-                raise DamagedError(f"{database.folder / DATABASE} is damaged, so no copy of it was kept.")
+                raise DamagedStudyError(
+                    f"{database.folder / DATABASE} is damaged, so no copy of it was kept."
+                )
             with closing(sqlite3.connect(unfinished)) as copy, copy:
                 copy.execute("INSERT OR REPLACE INTO settings VALUES (?, 'yes')", [IS_BACKUP])
             _flush(unfinished)

@@ -36,7 +36,7 @@ AWAITED = """SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_i
 """The texts that an open round has yet to get from anybody, or may yet get from the owner."""
 
 
-class Filter(BaseModel):
+class CodedFilter(BaseModel):
     choice: str = ""
     """`VARIABLE=CODE`, or `VARIABLE=` for any code."""
     confidence: str = ""
@@ -55,7 +55,7 @@ class Listing:
     """One page. Each has its text's `number`, and the model's `code`, `confidence` and `evidence`."""
 
 
-def listing(project: Project, wanted: Filter) -> Listing:
+def listing(project: Project, wanted: CodedFilter) -> Listing:
     variables = [*coded_archive.variables(project), *coded_archive.marked_variables(project)]
     choices = {f"{v.name}={code}": (v, code) for v in variables for code in ("", *v.codes)}
     if wanted.choice not in choices:

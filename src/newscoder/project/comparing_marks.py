@@ -10,7 +10,7 @@ from newscoder.core.variable import Variable
 from newscoder.project import cells, codebooks, texts
 from newscoder.project.settling import Case, events_of
 from newscoder.project.suggestions import suggest
-from newscoder.study.pairing import Event, Mark, agree, pair_events, same_answer
+from newscoder.study.pairing import CoderMark, Event, agree, pair_events, same_answer
 from newscoder.study.records import NO_PASSAGE
 from newscoder.values.places import place
 
@@ -18,7 +18,7 @@ DECISION = "final"
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ProposedAnswer:
     """An answer to choose or, where there may be several, a mark to tick. Without marks, it is "nothing"."""
 
     marks: tuple[cells.Mark, ...]
@@ -30,12 +30,12 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Field:
+class ComparedVariable:
     """One variable, of the item or of one event."""
 
     variable: Variable
     event: int
-    candidates: list[Candidate]
+    candidates: list[ProposedAnswer]
     is_disputed: bool
 
     @property
@@ -47,11 +47,11 @@ class Field:
 class PairedEvent:
     number: int
     coders: tuple[str, ...]
-    fields: list[Field]
+    fields: list[ComparedVariable]
     is_kept: bool
 
 
-def item_fields(case: Case, variables: Sequence[Variable], document: Document) -> list[Field]:
+def item_fields(case: Case, variables: Sequence[Variable], document: Document) -> list[ComparedVariable]:
     said = {**case.marks, DECISION: case.decided_marks}
     fields = []
     for variable in (each for each in variables if each.is_marked and each.per == "item"):
@@ -93,10 +93,10 @@ def has_decided_events(case: Case, variables: Sequence[Variable]) -> bool:
 def _field(
     variable: Variable,
     event: int,
-    given: Mapping[str, Sequence[Mark]],
+    given: Mapping[str, Sequence[CoderMark]],
     document: Document,
     takes_agreement: bool,
-) -> Field:
+) -> ComparedVariable:
     """With `takes_agreement`, an answer on which nobody differs is chosen beforehand."""
     options = {who: _options(variable, marks) for who, marks in given.items()}
     coders = [who for who in given if who != DECISION]
@@ -119,7 +119,7 @@ def _field(
         offered, key=lambda marks: (order.get(marks[0].value, 0), marks[0].start is None, marks[0].start or 0)
     )
     candidates = [
-        Candidate(
+        ProposedAnswer(
             marks,
             _in_words(variable, marks[0].value) if marks else "",
             tuple(document.text[mark.start : mark.end] for mark in marks if mark.start is not None),
@@ -128,10 +128,10 @@ def _field(
         )
         for marks in [*listed, ()]
     ]
-    return Field(variable, event, candidates, is_disputed)
+    return ComparedVariable(variable, event, candidates, is_disputed)
 
 
-def _options(variable: Variable, marks: Sequence[Mark]) -> list[tuple[cells.Mark, ...]]:
+def _options(variable: Variable, marks: Sequence[CoderMark]) -> list[tuple[cells.Mark, ...]]:
     stored = [
         cells.Mark(m.value) if m.start == NO_PASSAGE else cells.Mark(m.value, m.start, m.end) for m in marks
     ]
@@ -148,7 +148,9 @@ def _in_words(variable: Variable, value: str) -> str:
     return variable.code_labels.get(value, value)
 
 
-def chosen_marks(field: Field, ticks: Collection[str], typed: str, document: Document) -> list[cells.Mark]:
+def chosen_marks(
+    field: ComparedVariable, ticks: Collection[str], typed: str, document: Document
+) -> list[cells.Mark]:
     """Give the cell that the owner's choices make. It is empty where they made none."""
     chosen = [candidate.marks for number, candidate in enumerate(field.candidates) if str(number) in ticks]
     if typed.strip():
@@ -176,7 +178,7 @@ def _typed_mark(variable: Variable, words: str, document: Document) -> cells.Mar
 
 
 def events_decision(
-    variables: Sequence[Variable], kept: Sequence[Sequence[tuple[Field, list[cells.Mark]]]]
+    variables: Sequence[Variable], kept: Sequence[Sequence[tuple[ComparedVariable, list[cells.Mark]]]]
 ) -> dict[tuple[int, str], list[cells.Mark]]:
     """Give the cells of the events that are kept, numbered anew. Each field comes with the chosen marks."""
     decided: dict[tuple[int, str], list[cells.Mark]] = {}

@@ -30,7 +30,7 @@ _LATEST = "event sample"
 
 
 @dataclass(frozen=True)
-class Sample:
+class EventSample:
     number: int
     where: Sequence[str]
     texts: str
@@ -66,22 +66,22 @@ def next_number(project: Project) -> int:
 
 
 def keep(project: Project, where: Sequence[str], rows: Sequence[Mapping[str, str]]) -> None:
-    sample = Sample(next_number(project), where, _texts(project), rows)
+    sample = EventSample(next_number(project), where, _texts(project), rows)
     with project.transaction():
         project.set(f"{_LATEST} {sample.number}", json.dumps(asdict(sample)))
         project.set(_LATEST, sample.number)
 
 
 @until_saved
-def latest(project: Project) -> Sample | None:
+def latest(project: Project) -> EventSample | None:
     if not (number := project.setting(_LATEST)):
         return None
     stored = json.loads(project.setting(f"{_LATEST} {number}"))
     answers = json.loads(project.setting(f"{_LATEST} {number} answers") or "{}")
-    return Sample(**stored | {"rows": [row | answers.get(row["id"], {}) for row in stored["rows"]]})
+    return EventSample(**stored | {"rows": [row | answers.get(row["id"], {}) for row in stored["rows"]]})
 
 
-def stands_for(project: Project, sample: Sample, where: Sequence[str]) -> bool:
+def stands_for(project: Project, sample: EventSample, where: Sequence[str]) -> bool:
     return list(sample.where) == list(where) and sample.texts == _texts(project)
 
 
@@ -97,18 +97,18 @@ def answer(project: Project, number: int, answers: Mapping[str, tuple[int, str]]
         project.set(name, json.dumps(json.loads(project.setting(name) or "{}") | given))
 
 
-def table(sample: Sample) -> pd.DataFrame:
+def table(sample: EventSample) -> pd.DataFrame:
     """Give the sheet as `events` takes it: without the answers that follow a gap."""
     frame = pd.DataFrame(sample.rows, dtype=object)
     frame.loc[sample.answered :, [EVENTS, AREAS]] = ""
     return frame
 
 
-def write_sheet(sample: Sample, path: Path) -> None:
+def write_sheet(sample: EventSample, path: Path) -> None:
     write_coding_sheet(path, pd.DataFrame(sample.rows, dtype=object), questions(sample.where))
 
 
-def read_answers(project: Project, sample: Sample, path: Path) -> int:
+def read_answers(project: Project, sample: EventSample, path: Path) -> int:
     """Take the answers of a filled sheet, all or none, and give their number."""
     sheet, ids = read_sheet(path, ReadOptions()), {row["id"] for row in sample.rows}
     frame = sheet.frame.reindex(columns=["id", EVENTS, AREAS, FRAME], fill_value="")

@@ -12,11 +12,11 @@ from newscoder.core.options import ReadOptions
 from newscoder.files.tables import read_sheet, write_table
 from newscoder.linking.result import MARKER
 from newscoder.project import analysis, event_sample, freshness, jobs, kinds, report_links, results
-from newscoder.project.freshness import Input, digest, file_digest
+from newscoder.project.freshness import ResultInput, digest, file_digest
 from newscoder.project.jobs import Call, Job
 from newscoder.project.kinds import Kind
 from newscoder.project.project import CODED_ARCHIVE, Project
-from newscoder.project.report_links import Report
+from newscoder.project.report_links import EventReport
 from newscoder.regression.options import OF_SERIES
 
 FOLDER = "events"
@@ -50,7 +50,7 @@ def draw_sample(project: Project, size: int) -> int:
     return kinds.queue(project, "event_sample", title, "event sample", [("event_sample.draw", arguments)])
 
 
-def sample_for(project: Project, where: Sequence[str]) -> event_sample.Sample | None:
+def sample_for(project: Project, where: Sequence[str]) -> event_sample.EventSample | None:
     """Give the latest sample, if it stands for the present texts and has enough answers."""
     sample = event_sample.latest(project)
     return sample if sample and sample.is_enough and event_sample.stands_for(project, sample, where) else None
@@ -70,15 +70,15 @@ def _table(path: Path, sha256: str) -> pd.DataFrame:
     return read_sheet(path, ReadOptions()).frame
 
 
-def reports_of(project: Project, event: str) -> list[Report]:
+def reports_of(project: Project, event: str) -> list[EventReport]:
     passages = table(project, "passages.csv")
     pairs = passages.loc[passages["event_id"] == event.strip(), ["id", "event"]].drop_duplicates()
     if pairs.empty:
         raise NewscoderError(f'The list has no event "{event}".')
-    return [Report(*pair) for pair in pairs.to_numpy()]
+    return [EventReport(*pair) for pair in pairs.to_numpy()]
 
 
-def split_off(project: Project, event: str, report: Report) -> None:
+def split_off(project: Project, event: str, report: EventReport) -> None:
     others = reports_of(project, event)
     if report not in others:
         raise NewscoderError("This report no longer belongs to the event. Load the page again.")
@@ -98,7 +98,7 @@ def join(project: Project, event: str, other_event: str) -> None:
     first, *rest = members = [*ours, *theirs]
     with project.transaction():
         for row in report_links.table(project).itertuples():
-            pair = Report(row.id, row.event), Report(row.other_id, row.other_event)
+            pair = EventReport(row.id, row.event), EventReport(row.other_id, row.other_event)
             if not row.same and set(pair) <= set(members):
                 report_links.record(project, *pair, None)
         for report in rest:
@@ -147,14 +147,14 @@ def _keep_sample(project: Project, job: Job, rows: Any) -> None:
 
 _OF_COUNTS = (
     *(freshness.CODEBOOK, freshness.TEXTS, freshness.TRAINED_MODEL, freshness.ARCHIVE),
-    Input("event sample", "the sample for counting has changed", _answers),
+    ResultInput("event sample", "the sample for counting has changed", _answers),
 )
 
 KINDS = [
     Kind(
         name="events",
         functions={"events": ("where", "by")},
-        rests_on=(*_OF_COUNTS, Input("links", "people's links have changed", _links)),
+        rests_on=(*_OF_COUNTS, ResultInput("links", "people's links have changed", _links)),
         files=(MARKER, *_TABLES),
         waits_for=analysis.waits_for_archive,
         plan=_plan,
@@ -173,7 +173,7 @@ KINDS = [
         rests_on=(
             *_OF_COUNTS,
             analysis.SERIES,
-            Input(
+            ResultInput(
                 "events", "the events have changed", lambda project, job: file_digest(project.folder / ITEMS)
             ),
         ),

@@ -11,14 +11,14 @@ from typing import Any
 from newscoder.core.errors import NewscoderError
 from newscoder.project import removals, search, texts
 from newscoder.project.project import Project
-from newscoder.study.store.corpus import Exclusion, exclusions_of
+from newscoder.study.store.corpus import AppliedExclusion, exclusions_of
 
 
 @dataclass(frozen=True)
 class Rule:
     """It excludes what a filter finds or does not find, the copies of a story, or the texts of an upload."""
 
-    filter: search.Filter | None = None
+    filter: search.TextFilter | None = None
     keeps_matches: bool = False
     copies: bool = False
     upload: int = 0
@@ -40,7 +40,7 @@ def caught(project: Project, rule: Rule, after: int = 0) -> list[int]:
         )
     matches = search.every(project, rule.filter, after)
     if rule.keeps_matches:
-        return sorted(set(search.every(project, search.Filter(), after)).difference(matches))
+        return sorted(set(search.every(project, search.TextFilter(), after)).difference(matches))
     return matches
 
 
@@ -49,7 +49,7 @@ def exclude(project: Project, reason: str, ids: Collection[int], rule: Rule | No
     return removals.remove(project, "texts", reason, ids, asdict(rule) if rule else None)
 
 
-def steps(project: Project) -> list[Exclusion]:
+def steps(project: Project) -> list[AppliedExclusion]:
     with project.snapshot() as database:
         return exclusions_of(database)
 
@@ -61,7 +61,7 @@ def rules(project: Project) -> dict[int, Rule]:
 
 
 def _rule(stored: Mapping[str, Any]) -> Rule:
-    return Rule(**{**stored, "filter": stored["filter"] and search.Filter(**stored["filter"])})
+    return Rule(**{**stored, "filter": stored["filter"] and search.TextFilter(**stored["filter"])})
 
 
 def apply(project: Project, after: int = 0) -> int:

@@ -31,20 +31,20 @@ class Connection:
 
 
 @dataclass(frozen=True)
-class Progress:
+class JobProgress:
     label: str = "Starting"
     share: float | None = None
     note: str = ""
     """What it is waiting for, such as a server that has stopped answering."""
 
 
-class Executor:
+class JobRunner:
     def __init__(self, project: Project, *, picks: bool = True) -> None:
         self.project = project
         self.connection: Connection | None = None
         self.trial: dict[str, Any] | None = None
         """The language model's answers on a few texts, once the connection has proved to work."""
-        self.progress = Progress()
+        self.progress = JobProgress()
         self.picker = active_learning.Picker(project)
         self._picks = picks
         self._woken, self._stopping = threading.Event(), threading.Event()
@@ -103,7 +103,7 @@ class Executor:
     def _run(self, job: jobs.Job) -> None:
         project, kind = self.project, kinds.kind_of(job)
         asks = kind.asks_language_model(project, job)
-        server, self.progress = self.connection if asks else None, Progress()
+        server, self.progress = self.connection if asks else None, JobProgress()
 
         def is_stopped() -> bool:
             with suppress(NewscoderError):
@@ -146,7 +146,7 @@ class Executor:
         if "note" in event:
             self.progress = replace(self.progress, note=_worded(event["note"], self.connection))
         elif "label" in event:
-            self.progress = Progress(event["label"], event["share"])
+            self.progress = JobProgress(event["label"], event["share"])
 
 
 def _with_address(calls: Sequence[jobs.Call], server: Connection | None) -> list[jobs.Call]:

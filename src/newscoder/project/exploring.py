@@ -14,7 +14,7 @@ from newscoder.core.document import id_key
 from newscoder.core.errors import NewscoderError
 from newscoder.core.sheet import find_column
 from newscoder.core.variable import Variable
-from newscoder.corpus.query import And, AtLeast, InSection, Near, Or, Phrase, Query
+from newscoder.corpus.query import And, AtLeast, InSection, Near, Or, PhraseQuery, Query
 from newscoder.corpus.search import parse_search
 from newscoder.exploration import phrases
 from newscoder.exploration.cases import best_passage
@@ -99,7 +99,7 @@ def like_code(project: Project, index: Index, code: str) -> list[int]:
     ]
 
 
-def selected(project: Project, wanted: search.Filter, code: str = "") -> list[int]:
+def selected(project: Project, wanted: search.TextFilter, code: str = "") -> list[int]:
     found = without_hidden(project, search.every(project, wanted))
     return sorted(set(found).intersection(coded(project).get(code, ()))) if code else found
 
@@ -139,7 +139,7 @@ def contexts(project: Project, word: str) -> list[tuple[int, str, str, str]]:
     phrases.word_pattern(word)
     quoted = '"{}"'.format(re.sub('["“”„«»]', " ", word))
     found: dict[tuple[str, str, str], int] = {}
-    for text in sample(selected(project, search.Filter(quoted)), CONTEXTS):
+    for text in sample(selected(project, search.TextFilter(quoted)), CONTEXTS):
         for line in islice(phrases.contexts(word, texts.document(project, text).with_headline), 3):
             found.setdefault(line, text)
     return [(text, *line) for line, text in islice(found.items(), CONTEXTS)]
@@ -148,7 +148,7 @@ def contexts(project: Project, word: str) -> list[tuple[int, str, str, str]]:
 def keywords_of(query: Query) -> Iterator[str]:
     """Give the phrases that a search looks for."""
     match query:
-        case Phrase(words):
+        case PhraseQuery(words):
             yield " ".join(words).replace("?", "*")
         case And(parts) | Or(parts):
             for part in parts:
@@ -159,7 +159,7 @@ def keywords_of(query: Query) -> Iterator[str]:
             yield from keywords_of(part)
 
 
-def draft_from_search(project: Project, label: str, wanted: search.Filter) -> str:
+def draft_from_search(project: Project, label: str, wanted: search.TextFilter) -> str:
     keywords = list(dict.fromkeys(keywords_of(parse_search(wanted.search))))
     return draft(project, label, keywords, sample(selected(project, wanted), _EXAMPLES))
 
@@ -167,7 +167,7 @@ def draft_from_search(project: Project, label: str, wanted: search.Filter) -> st
 def draft_from_examples(project: Project, label: str, examples: Sequence[int]) -> str:
     if len(examples := without_hidden(project, examples)) < 2:
         raise NewscoderError("Tick at least two examples.")
-    side, *_ = compare(project, examples, selected(project, search.Filter()))
+    side, *_ = compare(project, examples, selected(project, search.TextFilter()))
     shared = sorted(
         (each for each in side.distinctive if each.texts > 1), key=lambda p: (-p.texts, -p.others)
     )

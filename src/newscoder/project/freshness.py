@@ -31,7 +31,7 @@ MODEL = "model"
 
 
 @dataclass(frozen=True)
-class Input:
+class ResultInput:
     name: str
     """Its key in a job's stored basis."""
     change: str
@@ -121,17 +121,19 @@ def _codebook(project: Project, job: Job) -> str:
 
 _texts = until_saved(texts.fingerprint)
 
-TRAINING_CODES = Input("training codes", "the codes for training have changed", _of_codes(_teaching))
-REVIEW_CODES = Input("review codes", "the review's codes have changed", _of_codes(_reviews))
-VALIDATION_CODES = Input(
+TRAINING_CODES = ResultInput("training codes", "the codes for training have changed", _of_codes(_teaching))
+REVIEW_CODES = ResultInput("review codes", "the review's codes have changed", _of_codes(_reviews))
+VALIDATION_CODES = ResultInput(
     "validation codes", "the validation sample has changed", _of_codes(roles.for_validation)
 )
-CODEBOOK = Input("codebook", "the codebook has changed", _codebook)
-TEXTS = Input("texts", "texts were added, corrected or excluded", lambda project, job: str(_texts(project)))
-TRAINED_MODEL = Input(
+CODEBOOK = ResultInput("codebook", "the codebook has changed", _codebook)
+TEXTS = ResultInput(
+    "texts", "texts were added, corrected or excluded", lambda project, job: str(_texts(project))
+)
+TRAINED_MODEL = ResultInput(
     "model", "there is another model", lambda project, job: file_digest(project.folder / MODEL / MANIFEST)
 )
-ARCHIVE = Input(
+ARCHIVE = ResultInput(
     "archive", "the archive was coded again", lambda project, job: file_digest(project.folder / CODED_ARCHIVE)
 )
 

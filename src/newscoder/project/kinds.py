@@ -15,7 +15,7 @@ from typing import Any
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import as_texts
 from newscoder.project import jobs
-from newscoder.project.freshness import Input
+from newscoder.project.freshness import ResultInput
 from newscoder.project.jobs import Call, Job
 from newscoder.project.project import Project
 
@@ -34,7 +34,7 @@ class Kind:
 
     A name is that of a public function, or `module.function` within this package.
     """
-    rests_on: Sequence[Input] = ()
+    rests_on: Sequence[ResultInput] = ()
     files: Sequence[str] = ()
     """Those in its output folder that screens read, and that must be as they were written."""
     waits_for: Callable[[Project], str] = lambda project: ""

@@ -14,7 +14,7 @@ _ORDINARY = 100
 
 
 @dataclass(frozen=True)
-class Doubt:
+class OpenCase:
     variable: str
     codes: tuple[str, ...]
     """Those in question. A variable that is no category has none."""
@@ -28,7 +28,7 @@ class Doubt:
 class OpenCases:
     variable: Variable
     codes: tuple[str, ...]
-    kinds: dict[str, list[Doubt]]
+    kinds: dict[str, list[OpenCase]]
     """By a phrase that they share. The rest are under ""."""
 
 
@@ -37,7 +37,7 @@ def listed(project: Project) -> list[OpenCases]:
     variables = {variable.name: variable for variable in codebooks.latest(project).variables}
     hidden, grouped = (
         exploring.hidden(project),
-        defaultdict[tuple[str, tuple[str, ...]], dict[int, Doubt]](dict),
+        defaultdict[tuple[str, tuple[str, ...]], dict[int, OpenCase]](dict),
     )
     for doubt in (*_disputes(project), *_mistakes(project)):
         if doubt.text not in hidden and doubt.variable in variables:
@@ -46,7 +46,7 @@ def listed(project: Project) -> list[OpenCases]:
         return []
     languages = exploring.languages_of(project)
     others = exploring.openings(
-        project, exploring.sample(exploring.selected(project, search.Filter()), _ORDINARY)
+        project, exploring.sample(exploring.selected(project, search.TextFilter()), _ORDINARY)
     )
     found, ordinary = [], dict[str, list[str]]()
     for (name, codes), by_text in sorted(grouped.items(), key=lambda pair: -len(pair[1])):
@@ -62,7 +62,9 @@ def listed(project: Project) -> list[OpenCases]:
     return found
 
 
-def _with_passage(project: Project, doubt: Doubt, cues: Sequence[str], languages: Sequence[str]) -> Doubt:
+def _with_passage(
+    project: Project, doubt: OpenCase, cues: Sequence[str], languages: Sequence[str]
+) -> OpenCase:
     if doubt.passage:
         return doubt
     return replace(
@@ -70,7 +72,7 @@ def _with_passage(project: Project, doubt: Doubt, cues: Sequence[str], languages
     )
 
 
-def _disputes(project: Project) -> Iterator[Doubt]:
+def _disputes(project: Project) -> Iterator[OpenCase]:
     for case in settling.cases(project):
         for name in case.disputed:
             codes = tuple(sorted({given[name] for given in case.codes.values() if name in given}))
@@ -80,13 +82,13 @@ def _disputes(project: Project) -> Iterator[Doubt]:
             marks += [m for said in case.marks.values() for each in said.values() for m in each.get(name, ())]
             spans = [slice(mark.start, mark.end) for mark in marks if mark.start != NO_PASSAGE]
             passage = texts.document(project, case.text).text[spans[0]][:400] if spans else ""
-            yield Doubt(name, codes, case.round, case.text, passage, by_model=False)
+            yield OpenCase(name, codes, case.round, case.text, passage, by_model=False)
 
 
-def _mistakes(project: Project) -> Iterator[Doubt]:
+def _mistakes(project: Project) -> Iterator[OpenCase]:
     for each in suspects.left(project):
         if each.model != each.human:
             name, codes = each.variable.name, tuple(sorted((each.human, each.model)))
             if each.variable.choice_of:
                 name, codes = each.variable.choice_of, each.variable.choice_codes[:1]
-            yield Doubt(name, codes, each.round, each.text, each.evidence, by_model=True)
+            yield OpenCase(name, codes, each.round, each.text, each.evidence, by_model=True)

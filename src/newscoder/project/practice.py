@@ -12,7 +12,7 @@ from newscoder.core.variable import Variable
 from newscoder.project import answers, cells, codebooks, questions, queue, settling, texts
 from newscoder.project.project import Project
 from newscoder.project.queue import AHEAD, PRACTICE
-from newscoder.study.pairing import Event, Mark, pair_events, same_answer
+from newscoder.study.pairing import CoderMark, Event, pair_events, same_answer
 from newscoder.values.places import place
 
 
@@ -79,16 +79,20 @@ def _compare(project: Project, text: int, assignment: int) -> list[Feedback]:
 
 def _marks(
     project: Project, text: int, assignment: int, variables: Mapping[str, Variable]
-) -> dict[int, dict[str, list[Mark]]]:
+) -> dict[int, dict[str, list[CoderMark]]]:
     """Give a person's marks by event and variable, in the form in which coders are compared."""
     words = texts.document(project, text).text
-    found: dict[int, dict[str, list[Mark]]] = {}
+    found: dict[int, dict[str, list[CoderMark]]] = {}
     for (event, name), stored in cells.read(project, assignment).items():
         if name not in variables:
             continue
         marks = found.setdefault(event, {}).setdefault(name, [])
         for value, start, end in stored:
-            mark = Mark(value) if start is None or end is None else Mark(value, start, end, words[start:end])
+            mark = (
+                CoderMark(value)
+                if start is None or end is None
+                else CoderMark(value, start, end, words[start:end])
+            )
             if variables[name].kind == "place" and (where := place(value)):
                 mark = mark._replace(
                     latitude=where.latitude or math.nan, longitude=where.longitude or math.nan
@@ -136,6 +140,6 @@ def _compare_marks(
         yield from compare(numbers[mine], events[theirs])
 
 
-def _wording(question: questions.Question, marks: Sequence[Mark]) -> str:
+def _wording(question: questions.Question, marks: Sequence[CoderMark]) -> str:
     words = (questions.label_of(question, mark.value) if mark.value else f"“{mark.text}”" for mark in marks)
     return "; ".join(dict.fromkeys(words)) or questions.label_of(question, "")

@@ -20,14 +20,16 @@ _Events = dict[str, dict[str, set[int]]]
 """By text and event, where the model's passages begin."""
 
 
-class Report(NamedTuple):
+class EventReport(NamedTuple):
     """As in `reports.csv`."""
 
     id: str
     event: str = ""
 
 
-def record(project: Project, one: Report, other: Report, same: bool | None, who: int = OWNER) -> None:
+def record(
+    project: Project, one: EventReport, other: EventReport, same: bool | None, who: int = OWNER
+) -> None:
     """The latest word on a pair counts, and None takes it back."""
     first, second = sorted((texts.number_of(project, each.id), each) for each in (one, other))
     if first == second:
@@ -55,9 +57,11 @@ def table(project: Project) -> pd.DataFrame:
            WHERE coalesce(one.removal_id, other.removal_id, p.removal_id) IS NULL ORDER BY l.id"""
     )
     events = _events(project) if rows else {}
-    latest: dict[frozenset[Report], tuple] = {}
+    latest: dict[frozenset[EventReport], tuple] = {}
     for name, event, other_name, other_event, starts, *said in rows:
-        pair = zip([Report(name, event), Report(other_name, other_event)], json.loads(starts), strict=True)
+        pair = zip(
+            [EventReport(name, event), EventReport(other_name, other_event)], json.loads(starts), strict=True
+        )
         first, second = (_today(report, set(began), events) for report, began in pair)
         if first and second and first != second:
             latest.pop(frozenset([first, second]), None)
@@ -66,12 +70,12 @@ def table(project: Project) -> pd.DataFrame:
     return pd.DataFrame([row for row in latest.values() if row[4] is not None], columns=columns)
 
 
-def _today(report: Report, starts: set[int], events: _Events) -> Report | None:
+def _today(report: EventReport, starts: set[int], events: _Events) -> EventReport | None:
     if not starts:
         return report
     shared = {event: len(starts & others) for event, others in events.get(report.id, {}).items()}
     best = max(shared, key=lambda event: (shared[event], event == report.event), default=None)
-    return Report(report.id, best) if best is not None and shared[best] else None
+    return EventReport(report.id, best) if best is not None and shared[best] else None
 
 
 def _events(project: Project) -> _Events:

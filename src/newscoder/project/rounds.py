@@ -206,14 +206,14 @@ def coders_of(project: Project, number: int) -> list[people.Person]:
 
 
 @dataclass(frozen=True)
-class Progress:
+class RoundProgress:
     items: int
     shared: int
     finished: int
     """The items that need no more coding. A shared one needs every coder of the round."""
 
 
-def progress(project: Project, number: int) -> Progress:
+def progress(project: Project, number: int) -> RoundProgress:
     items, shared, finished = project.all(
         """SELECT count(*), total(shared), total(
                EXISTS (SELECT 1 FROM work WHERE text_id = i.text_id AND round_id = :round
@@ -227,7 +227,7 @@ def progress(project: Project, number: int) -> Progress:
            WHERE i.round_id = :round AND t.removal_id IS NULL""",
         {"round": number, "practice": queue.PRACTICE},
     )[0]
-    return Progress(items, int(shared), int(finished))
+    return RoundProgress(items, int(shared), int(finished))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,18 @@ from dataclasses import dataclass
 from time import monotonic
 
 from newscoder.core.errors import NewscoderError
-from newscoder.corpus.query import UNSPACED, And, AtLeast, InSection, Near, Not, Or, Phrase, Query, lowered
+from newscoder.corpus.query import (
+    UNSPACED,
+    And,
+    AtLeast,
+    InSection,
+    Near,
+    Not,
+    Or,
+    PhraseQuery,
+    Query,
+    lowered,
+)
 from newscoder.corpus.search import parse_search
 from newscoder.project.project import Project
 
@@ -28,7 +39,7 @@ _SHORTEST_STEM = 3
 
 
 @dataclass(frozen=True)
-class Filter:
+class TextFilter:
     search: str = ""
     source: str = ""
     since: str = ""
@@ -74,7 +85,7 @@ def indexed_words(title: str, text: str) -> str:
     return " ".join(_WORD.findall(lowered(unicodedata.normalize("NFC", whole))))
 
 
-def page(project: Project, wanted: Filter, after: int = 0) -> Found:
+def page(project: Project, wanted: TextFilter, after: int = 0) -> Found:
     plan = _plan(wanted)
     if plan.judge is None:
         ids = _candidates(project, plan, after, PAGE + 1)
@@ -91,13 +102,13 @@ def page(project: Project, wanted: Filter, after: int = 0) -> Found:
     return Found(ids, None if after else len(ids), None, is_indexed=False)
 
 
-def total(project: Project, wanted: Filter) -> int:
+def total(project: Project, wanted: TextFilter) -> int:
     if (plan := _plan(wanted)).judge:
         return len(every(project, wanted))
     return int(project.value(f"SELECT count(*) FROM {plan.source}", plan.values))
 
 
-def every(project: Project, wanted: Filter, after: int = 0) -> list[int]:
+def every(project: Project, wanted: TextFilter, after: int = 0) -> list[int]:
     if (plan := _plan(wanted)).judge:
         return [text for text, matches in _judged(project, plan, plan.judge, after) if matches]
     return _candidates(project, plan, after, -1)
@@ -131,7 +142,7 @@ def _judged(project: Project, plan: _Plan, query: Query, after: int) -> Iterator
         after = ids[-1]
 
 
-def _plan(wanted: Filter) -> _Plan:
+def _plan(wanted: TextFilter) -> _Plan:
     if not re.fullmatch(r"[0-9]{0,9}", wanted.words):
         raise NewscoderError("The number of words must be a whole number.")
     tests = {
@@ -154,7 +165,7 @@ def _plan(wanted: Filter) -> _Plan:
 def _narrowed(query: Query) -> tuple[str, bool]:
     """Give an FTS5 expression that finds every match, or none, and whether it finds nothing else."""
     match query:
-        case Phrase(words):
+        case PhraseQuery(words):
             return _phrase(words)
         case Or(parts):
             found = list(map(_narrowed, parts))
@@ -173,7 +184,7 @@ def _narrowed(query: Query) -> tuple[str, bool]:
             return _narrowed(left if negated else And((left, right)))[0], False
         case AtLeast(times, part) if times:
             return _narrowed(part)[0], False
-        case InSection(_, Phrase() as part):
+        case InSection(_, PhraseQuery() as part):
             return _narrowed(part)[0], False
     return "", False
 

@@ -30,7 +30,7 @@ class Series:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class SeriesQuestion:
     outcome: str
     exposures: Sequence[str]
     """Coded variables, by name."""

@@ -17,13 +17,13 @@ from newscoder.project import cells, codebooks, questions, queue
 from newscoder.project.people import OWNER, SETTLER
 from newscoder.project.project import Project
 from newscoder.study.marks import coders_marks, is_eligible, marks_of
-from newscoder.study.pairing import Mark, pair_events, same_answer
+from newscoder.study.pairing import CoderMark, pair_events, same_answer
 from newscoder.study.records import NO_PASSAGE
 from newscoder.study.settling import Settled, settle
 from newscoder.study.store.cells import StoredMark, spelled
 from newscoder.study.store.database import now
 
-Said = dict[str, dict[str, list[Mark]]]
+Said = dict[str, dict[str, list[CoderMark]]]
 """One person's marks, by event and variable. Those of the item itself are under the event ""."""
 
 
@@ -41,7 +41,7 @@ class Case:
     marks: dict[str, Said] = field(default_factory=dict)
     """The other variables, by coder. One who found nothing has an empty list."""
     decided_marks: Said = field(default_factory=dict)
-    reasons: dict[tuple[str, str], list[Mark]] = field(default_factory=dict)
+    reasons: dict[tuple[str, str], list[CoderMark]] = field(default_factory=dict)
     """By coder and category, the passages that justify its codes."""
     disputed: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
@@ -142,7 +142,7 @@ def _add_codes(found: Sequence[Case], settled: Settled, categories: Sequence[Var
         if start != NO_PASSAGE:
             reasons = found[ballots.item[ballot]].reasons
             reasons.setdefault((ballots.coders[ballots.coder[ballot]], name), []).append(
-                Mark(value, start, end)
+                CoderMark(value, start, end)
             )
     multiple = {variable.name: variable for variable in categories if variable.multiple}
     for (name, ballot), marks in given.items():
@@ -182,7 +182,7 @@ def _add_marks(found: Sequence[Case], settled: Settled, variables: Sequence[Vari
                     entry.undecided.append(variable.name)
 
 
-def events_of(said: Said) -> list[dict[str, list[Mark]]]:
+def events_of(said: Said) -> list[dict[str, list[CoderMark]]]:
     return [fields for event, fields in said.items() if event]
 
 

@@ -16,7 +16,7 @@ from newscoder.files.record import read_sidecar
 from newscoder.files.study_folder import DATABASE
 from newscoder.llm.endpoint import Endpoint
 from newscoder.project import analysis, backups, jobs, opening, results, rounds, updating, uploads
-from newscoder.project.executor import Connection, Executor
+from newscoder.project.executor import Connection, JobRunner
 from newscoder.project.options import UpdateOptions
 from newscoder.project.project import CODED_ARCHIVE, Project
 
@@ -91,7 +91,7 @@ def _working_on(folder: Path, options: UpdateOptions) -> Iterator[Project]:
             project = stack.enter_context(Project(folder))
         else:
             backups.back_up_daily(project, date.today())
-            executor = Executor(project, picks=False)
+            executor = JobRunner(project, picks=False)
             if server:
                 executor.connect(Connection("", server.url, options.send_texts, server.key))
             stack.enter_context(executor.running())

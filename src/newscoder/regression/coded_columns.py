@@ -19,7 +19,7 @@ from newscoder.core.variable import code_key
 from newscoder.regression.covariates import column_values
 from newscoder.regression.expressions import FACTORS, Values
 from newscoder.regression.formula import Formula
-from newscoder.stats.imputation import Coded
+from newscoder.stats.imputation import CodedVariable
 
 _FEW_VALUES = 5
 """A column of numbers with more different values is a score, unless the formula treats it as codes."""
@@ -31,7 +31,7 @@ _TELLING = 20
 @dataclass(frozen=True)
 class CodedColumn:
     human: Values
-    coded: Coded
+    coded: CodedVariable
     chances: np.ndarray | None
     """Items x levels: the machine's probabilities."""
     only_if: str
@@ -167,7 +167,9 @@ def _codes(population: Population, name: str, rows: np.ndarray | slice, is_facto
         is_ordered=variable.level != "nominal",
         labels=variable.code_labels,
     )
-    coded = Coded(human, machine, chances if len(variable.codes) > 2 else chances[:, 1:], len(variable.codes))
+    coded = CodedVariable(
+        human, machine, chances if len(variable.codes) > 2 else chances[:, 1:], len(variable.codes)
+    )
     return CodedColumn(values, coded, chances, " and ".join(measure.base), measure.eligible[rows])
 
 
@@ -176,7 +178,7 @@ def _scores(population: Population, name: str, machine: np.ndarray, rows: np.nda
     human = population.numbers(name)[rows]
     given = np.isfinite(machine)
     scores = np.where(given, machine, machine[given].mean() if given.any() else 0)
-    coded = Coded(human, machine, scores[:, None], 2 if Values(human).is_discrete else 0)
+    coded = CodedVariable(human, machine, scores[:, None], 2 if Values(human).is_discrete else 0)
     declared = declaration(population.archive, population.codebook, name)
     base = [each.text for each in population.domain]
     if declared and declared.only_if:

@@ -20,7 +20,7 @@ from newscoder.regression.coded_columns import (
 from newscoder.regression.covariates import column_values
 from newscoder.regression.expressions import Lookup, Values
 from newscoder.regression.formula import Formula
-from newscoder.stats.imputation import Coded
+from newscoder.stats.imputation import CodedVariable
 
 _DERIVED = (CONFIDENCE, PROBABILITY, MODEL, BY, "_corrected", "_predicted")
 _ARTICLE = "article"
@@ -37,7 +37,7 @@ class Data:
     """The levels of the fixed effects and the clusters, numbered from 0."""
     cluster: str | None
     conditions: Sequence[str]
-    applies: Coded | None
+    applies: CodedVariable | None
     """Whether the `conditions` hold, under which alone the coded variables have codes."""
     weights: np.ndarray
     gaps: np.ndarray
@@ -132,12 +132,14 @@ def _observed(population: Population, name: str) -> Values:
     return Values(values.numbers(name)) if factor.name == "year" else values
 
 
-def _applies(columns: Sequence[CodedColumn], answered: np.ndarray) -> Coded:
+def _applies(columns: Sequence[CodedColumn], answered: np.ndarray) -> CodedVariable:
     """An item that people answered has no code only where the condition fails."""
     human = np.all([np.isfinite(column.coded.human) for column in columns], axis=0)
     machine = np.all([np.isfinite(column.coded.machine) for column in columns], axis=0)
     chance = np.min([column.eligible for column in columns], axis=0)
-    return Coded(np.where(answered, human, np.nan), machine.astype(float), chance[:, None].astype(float), 2)
+    return CodedVariable(
+        np.where(answered, human, np.nan), machine.astype(float), chance[:, None].astype(float), 2
+    )
 
 
 def _refuse_uncorrectable(population: Population, formula: Formula, coded: Sequence[str]) -> None:

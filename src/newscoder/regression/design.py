@@ -21,10 +21,10 @@ from newscoder.regression.expressions import (
 )
 from newscoder.regression.formula import Expression, Formula
 from newscoder.stats.glm import LOGIT, POISSON, Family
-from newscoder.stats.imputation import Coded, Problem
+from newscoder.stats.imputation import CodedVariable, RegressionProblem
 
 
-class Design:
+class RegressionDesign:
     """Its items are those of `data`, which has no blanks in the columns that no machine coded."""
 
     def __init__(self, formula: Formula, data: Data, family: Family) -> None:
@@ -59,7 +59,7 @@ class Design:
         values = self.evaluate(factor, column)
         return values.data if values.is_factor else values.numbers(factor.label)
 
-    def problem(self) -> Problem:
+    def problem(self) -> RegressionProblem:
         data = self.data
         covariates = np.empty((data.size, len(self.shared)))
         for place, column in enumerate(self.shared):
@@ -67,7 +67,7 @@ class Design:
         offsets = [self._first_values(offset).data for offset in self.formula.offsets]
         effects = [data.groups[name] for name in self.formula.fixed_effects]
         check_fixed_effects(effects)
-        return Problem(
+        return RegressionProblem(
             family=self.family,
             outcome=self.outcome,
             covariates=covariates,
@@ -96,7 +96,7 @@ class Design:
         return sparse.hstack(columns).tocsr()
 
     @cached_property
-    def outcome(self) -> Coded | np.ndarray:
+    def outcome(self) -> CodedVariable | np.ndarray:
         outcome, data = self.formula.outcome, self.data
         truth = self.outcome_values.data
         given = truth[np.isfinite(truth)]
@@ -123,7 +123,7 @@ class Design:
                 expected += chances * self._as_outcome(values).data
         usable = np.isfinite(expected)
         scores = np.where(usable, expected, expected[usable].mean() if usable.any() else 0)
-        return Coded(truth, codes, scores[:, None], 2 if is_binary else 0)
+        return CodedVariable(truth, codes, scores[:, None], 2 if is_binary else 0)
 
     def _as_outcome(self, values: Values) -> Values:
         label = self.formula.outcome.label

@@ -7,12 +7,12 @@ import numpy as np
 
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.run import task, warn
-from newscoder.regression.design import Design
+from newscoder.regression.design import RegressionDesign
 from newscoder.regression.expressions import Values
 from newscoder.regression.margins import marginal_effects
 from newscoder.regression.result import Coefficient
 from newscoder.stats.glm import LOGIT, Collinear, NoFit, Separated
-from newscoder.stats.imputation import Coded, Problem
+from newscoder.stats.imputation import CodedVariable, RegressionProblem
 from newscoder.stats.prevalence import MIN_CHECKED
 from newscoder.stats.regression import Fit, Inference, checked_fit, corrected_fit, raw_fit
 
@@ -25,7 +25,7 @@ _DRAW_MORE = "Draw more with: newscoder sample CODED --for validation --codes SH
 _Effects = tuple[Sequence[str], Inference]
 
 
-def fit_design(design: Design) -> tuple[list[Coefficient], list[Coefficient]]:
+def fit_design(design: RegressionDesign) -> tuple[list[Coefficient], list[Coefficient]]:
     """Give the coefficients and, for a logit, the average marginal effects."""
     problem = design.problem()
     _check_clusters(design, problem)
@@ -48,13 +48,13 @@ def fit_design(design: Design) -> tuple[list[Coefficient], list[Coefficient]]:
     return sorted(coefficients, key=lambda row: order.index(row.term)), margins
 
 
-def _effects(design: Design, fit: Fit) -> list[_Effects | None]:
+def _effects(design: RegressionDesign, fit: Fit) -> list[_Effects | None]:
     names = [column.name for column in (*design.shared, *design.varying)]
     return [(names, fit.coefficients()), marginal_effects(design, fit) if design.family is LOGIT else None]
 
 
 def _beside(
-    design: Design, problem: Problem, fit: Callable[[Problem], Fit], what: str
+    design: RegressionDesign, problem: RegressionProblem, fit: Callable[[RegressionProblem], Fit], what: str
 ) -> list[_Effects | None]:
     try:
         return _effects(design, fit(problem))
@@ -88,7 +88,7 @@ def _rows(
     ]
 
 
-def _check_clusters(design: Design, problem: Problem) -> None:
+def _check_clusters(design: RegressionDesign, problem: RegressionProblem) -> None:
     if problem.clusters is None:
         return
     clusters = problem.clusters.max() + 1
@@ -102,7 +102,7 @@ def _check_clusters(design: Design, problem: Problem) -> None:
         warn(f"{cause}. With so few clusters the errors are rough, and the intervals are widened for it.")
 
 
-def _check_cases(design: Design, problem: Problem) -> None:
+def _check_cases(design: RegressionDesign, problem: RegressionProblem) -> None:
     """The correction of a code that the sample hardly shows would be luck."""
     checked = problem.answers("human", problem.weights > 0)[0]
     if not problem.unchecked.any():
@@ -114,7 +114,7 @@ def _check_cases(design: Design, problem: Problem) -> None:
             _DRAW_MORE,
         )
     variables = [(factor.label, values) for factor, values in design.found.items() if design.is_coded(factor)]
-    if isinstance(problem.outcome, Coded):
+    if isinstance(problem.outcome, CodedVariable):
         variables.append((design.formula.outcome.label, Values(problem.outcome.human)))
     for label, values in variables:
         if not values.is_discrete:
@@ -135,7 +135,7 @@ def _check_cases(design: Design, problem: Problem) -> None:
             warn(f"The sample has only {cases.min()} cases of {label} = {levels[int(cases.argmin())]}.")
 
 
-def _with_unverified(design: Design, fit: Fit) -> Fit:
+def _with_unverified(design: RegressionDesign, fit: Fit) -> Fit:
     """Find the unchecked items in levels, or crossed levels, of which people have checked too few."""
     problem, cases = fit.problem, fit.solution.cases
     lookup = design.lookup(cases.item, fit.values)
@@ -151,7 +151,7 @@ def _with_unverified(design: Design, fit: Fit) -> Fit:
     return replace(fit, unverified=np.flatnonzero(is_thin & problem.unchecked[cases.item]))
 
 
-def _explained(design: Design, failure: NoFit) -> tuple[str, str]:
+def _explained(design: RegressionDesign, failure: NoFit) -> tuple[str, str]:
     names = [column.name for column in (*design.shared, *design.varying)]
     blamed = [names[column] for column in failure.columns if column < len(names)]
     if isinstance(failure, Collinear):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from newscoder.regression.design import Design
+from newscoder.regression.design import RegressionDesign
 from newscoder.regression.expressions import overriding
 from newscoder.regression.formula import Expression
 from newscoder.stats.regression import Fit, Inference
@@ -26,7 +26,7 @@ class _Change:
     size: float = 1
 
 
-def marginal_effects(design: Design, fit: Fit) -> tuple[list[str], Inference]:
+def marginal_effects(design: RegressionDesign, fit: Fit) -> tuple[list[str], Inference]:
     """Name the effects, and give their errors by the delta method."""
     problem, solution = fit.problem, fit.solution
     rate, checked = min(1, _ENOUGH / len(problem.weights)), problem.weights > 0
@@ -64,7 +64,7 @@ def marginal_effects(design: Design, fit: Fit) -> tuple[list[str], Inference]:
     return terms, replace(fit.infer(table[:, 1:].T), estimate=table[:, 0])
 
 
-def _changes(design: Design, item: np.ndarray, values: np.ndarray) -> Iterator[_Change]:
+def _changes(design: RegressionDesign, item: np.ndarray, values: np.ndarray) -> Iterator[_Change]:
     """A factor or a switch goes from its first level to each other. A number takes a small step.
 
     A column that enters in two such ways, as in `x + I(x > 3)`, has no single effect.

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from newscoder.core.errors import count, some
-from newscoder.regression.design import Design
+from newscoder.regression.design import RegressionDesign
 from newscoder.regression.result import MODELS
 from newscoder.stats.glm import LOGIT
 from newscoder.version import __version__
 
 
-def notes(design: Design) -> Iterator[str]:
+def notes(design: RegressionDesign) -> Iterator[str]:
     data = design.data
     yield f"Corrected for the machine's mistakes: {some(data.coded, 20)}."
     if data.observed:
@@ -19,7 +19,7 @@ def notes(design: Design) -> Iterator[str]:
     yield from coding(design)
 
 
-def coding(design: Design) -> Iterator[str]:
+def coding(design: RegressionDesign) -> Iterator[str]:
     data, formula = design.data, design.formula
     for expression, values in {formula.outcome: design.outcome_values, **design.found}.items():
         if values.is_factor:
@@ -32,7 +32,7 @@ def coding(design: Design) -> Iterator[str]:
         yield f"The model is about the items for which {' and '.join(data.conditions)} is true."
 
 
-def methods_paragraph(design: Design) -> str:
+def methods_paragraph(design: RegressionDesign) -> str:
     data, formula = design.data, design.formula
     checked, known = np.count_nonzero(data.weights), np.count_nonzero(data.known)
     among = f", among those for which {' and '.join(data.conditions)} holds" if data.conditions else ""

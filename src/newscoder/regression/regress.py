@@ -16,7 +16,7 @@ from newscoder.dataset.load_study import study_settings
 from newscoder.files.output import check_output, replacing_folder
 from newscoder.files.sources import Source, Sources, listed
 from newscoder.regression.data import gather
-from newscoder.regression.design import Design
+from newscoder.regression.design import RegressionDesign
 from newscoder.regression.fitting import fit_design
 from newscoder.regression.formula import Formula, parse_formula
 from newscoder.regression.methods import coding, methods_paragraph, notes
@@ -118,7 +118,7 @@ def _of_items(formula: Formula, read: _Reader, options: RegressOptions) -> Regre
     population = read([*formula.columns, *formula.fixed_effects, *filter(None, [options.cluster])])
     name, data = population.archive.name, gather(population, formula, options.cluster)
     del population  # its cells of text take more room than all that follows
-    design = Design(formula, data, FAMILIES[options.family])
+    design = RegressionDesign(formula, data, FAMILIES[options.family])
     coefficients, margins = fit_design(design)
     return Regression(
         archive=name,

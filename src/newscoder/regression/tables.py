@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from newscoder.core.errors import count, some
 from newscoder.core.wording import p_value
-from newscoder.pages.paper import Table
+from newscoder.pages.paper import PaperTable
 from newscoder.regression.result import INTERCEPT, MODELS, Coefficient, Effect, OverTime, Regression
 
 MAX_PANELS = 24
@@ -13,7 +13,7 @@ MAX_PANELS = 24
 _HEADERS = ("Term", "Estimate", "SE", "95% interval", "p", "Raw (SE)", "Checked only (SE)")
 
 
-def regression_tables(regression: Regression) -> list[Table]:
+def regression_tables(regression: Regression) -> list[PaperTable]:
     if regression.over_time:
         return _series_tables(regression, regression.over_time)
     model = MODELS[regression.family]
@@ -21,10 +21,10 @@ def regression_tables(regression: Regression) -> list[Table]:
     caption = f"{model[0].upper()}{model[1:]}: {regression.formula}. {sizes}."
     margins = f"Average marginal effects on the chance of {regression.formula.partition('~')[0].strip()}."
     parts = [(caption, regression.coefficients), (margins, regression.marginal_effects)]
-    return [Table(title, _HEADERS, [_cells(row) for row in rows]) for title, rows in parts if rows]
+    return [PaperTable(title, _HEADERS, [_cells(row) for row in rows]) for title, rows in parts if rows]
 
 
-def _series_tables(regression: Regression, facts: OverTime) -> list[Table]:
+def _series_tables(regression: Regression, facts: OverTime) -> list[PaperTable]:
     model, outcome = MODELS[regression.family], regression.formula.partition("~")[0].strip()
     regions = f" in {facts.regions:,} regions" if facts.by else ""
     sizes = f"{count(facts.periods, facts.per)}{regions}, from {facts.first} to {facts.last}"
@@ -35,18 +35,18 @@ def _series_tables(regression: Regression, facts: OverTime) -> list[Table]:
         *_HEADERS[3:5],
     )
     tables = [
-        Table(
+        PaperTable(
             f"The change in {outcome} that goes with more coverage.",
             headers,
             [_effect_cells(effect) for effect in facts.effects],
             text_columns=2,
         ),
-        Table(
+        PaperTable(
             f"{model[0].upper()}{model[1:]}: {regression.formula}. {sizes}.",
             _HEADERS[:-1],
             [_cells(row)[:-1] for row in regression.coefficients],
         ),
-        Table(
+        PaperTable(
             f"Placebo: the change in {outcome} that goes with later coverage, which should be none.",
             headers,
             [_effect_cells(effect) for effect in facts.placebo],
@@ -58,7 +58,7 @@ def _series_tables(regression: Regression, facts: OverTime) -> list[Table]:
         numbers = (excess.observed, excess.expected, excess.excess, *excess.ci)
         *figures, low, high = (f"{number:z,.{digits}f}" for number in numbers)
         tables.append(
-            Table(
+            PaperTable(
                 f"The excess of {outcome} over its expected course.",
                 ("Window", "Observed", "Expected", "Excess", *_HEADERS[3:5]),
                 [(f"{excess.first} to {excess.last}", *figures, f"{low} to {high}", p_value(excess.p))],

@@ -24,7 +24,7 @@ _SMALLEST_POOL = 2_000
 
 
 @dataclass(frozen=True)
-class Selection:
+class PickedItems:
     rows: np.ndarray
     """Of the archive, in the order in which people should code them."""
     weights: np.ndarray | None = None
@@ -35,7 +35,7 @@ class Selection:
 
 def for_validation(
     population: Population, variables: Sequence[Variable], groups: Groups, rows: np.ndarray, n: int, seed: int
-) -> Selection:
+) -> PickedItems:
     """Draw uncertain items and rare codes a little more often."""
     categories = [variable for variable in variables if not variable.is_marked]
     interests = sampling.interest(chances[rows] for chances in _probabilities(population, categories))
@@ -43,12 +43,12 @@ def for_validation(
     chances = sampling.inclusion_chances(interests, strata, min(n, len(rows)))
     drawn = sampling.draw(chances, strata, seed)
     _warn_of_thin_groups(strata, drawn)
-    return Selection(rows[drawn], sampling.sampling_weights(chances, drawn))
+    return PickedItems(rows[drawn], sampling.sampling_weights(chances, drawn))
 
 
 def for_pilot(
     groups: Groups, rows: np.ndarray, done: np.ndarray, n: int, texts_of: TextsOf, seed: int
-) -> Selection:
+) -> PickedItems:
     """Draw in two phases: a random pool, and then from one random copy of each story in it.
 
     That copy carries the weight of all, so the sample still stands for every item. Copies of the rows
@@ -64,14 +64,14 @@ def for_pilot(
             break
         size *= _POOL
     if not len(pool := pool[firsts]):
-        return Selection(pool)
+        return PickedItems(pool)
     stands_for = copies / first_chances[pool]
     wanted = sampling.inclusion_chances(np.ones(1), strata, min(n, len(rows)))[pool]
     chances = sampling.capped(stands_for * wanted, min(n, len(pool)))
     drawn = sampling.draw(chances, strata[pool], seed + 1)
     _warn_of_thin_groups(strata, pool[drawn])
     weights = stands_for[drawn] / chances[drawn]
-    return Selection(rows[pool[drawn]], weights * len(rows) / weights.sum())
+    return PickedItems(rows[pool[drawn]], weights * len(rows) / weights.sum())
 
 
 def for_training(
@@ -82,7 +82,7 @@ def for_training(
     n: int,
     texts_of: TextsOf,
     seed: int,
-) -> Selection:
+) -> PickedItems:
     """`free` and `sampled` mark the items to pick from, and those of random samples."""
     meta, done = population.archive.meta, np.flatnonzero(population.kept & ~free)
     # The sampled items compete like the others, and so take their share of the picks.
@@ -97,7 +97,7 @@ def for_training(
 
 def without_sampled(
     population: Population, picks: np.ndarray, sampled: np.ndarray, n: int | None
-) -> Selection:
+) -> PickedItems:
     """Take the items of random samples out of the picks, and note each at the pick that follows it.
 
     Once the picks are known, the sample stands for the other items, and these are not like those.
@@ -108,7 +108,7 @@ def without_sampled(
         tuple(population.archive.ids(picks[start:end])) if start < end else ()
         for start, end in zip(starts, places, strict=False)
     ]
-    return Selection(picks[places], skipped=skipped)
+    return PickedItems(picks[places], skipped=skipped)
 
 
 def _probabilities(population: Population, variables: Sequence[Variable]) -> Iterator[np.ndarray]:

@@ -18,7 +18,7 @@ from newscoder.core.run import track, warn
 from newscoder.core.scores import RELIABLE_ALPHA
 from newscoder.core.variable import NOT_CODED, Variable
 from newscoder.stats.prevalence import MIN_CHECKED
-from newscoder.stats.review_plan import Forecast, fewest_items
+from newscoder.stats.review_plan import ReviewForecast, fewest_items
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def _variables(population: Population, recall: float | None) -> list[Variable]:
 
 def _forecast(
     population: Population, variable: Variable, rows: np.ndarray, by_recall: bool
-) -> tuple[Forecast, np.ndarray]:
+) -> tuple[ReviewForecast, np.ndarray]:
     """Give the forecast for these rows, and mark those that neither the model nor a person has coded."""
     archive, measure = population.archive, population.measure(variable)
     measure = measure.as_yes_or_no(variable) if by_recall else measure
@@ -141,7 +141,7 @@ def _forecast(
         _check_basis(population, variable, bool(scores and scores.alpha_ci))
     machine = Prediction(measure.machine.probabilities[rows], measure.machine.codes[rows])
     ruled_out = ~machine.answered & ~abstained  # by the model's own code for the variable's only_if
-    forecast = Forecast.of(
+    forecast = ReviewForecast.of(
         measure.variable,
         machine,
         np.where(known, human, np.where(ruled_out, INELIGIBLE, NOT_CODED)),
@@ -170,7 +170,7 @@ def _check_basis(population: Population, variable: Variable, is_scored: bool) ->
         warn(f"The archive is unlike the training texts, so the forecasts may be far off. {hint}")
 
 
-def _outlook(forecast: Forecast, picks: np.ndarray, alone: int | None, by_recall: bool) -> Outlook:
+def _outlook(forecast: ReviewForecast, picks: np.ndarray, alone: int | None, by_recall: bool) -> Outlook:
     figures = forecast.recalls(picks) if by_recall else forecast.alphas(picks)
     now, after = (None if math.isnan(figure) else figure for figure in figures)
     return Outlook(now, after, alone, forecast.people_alpha)
@@ -178,7 +178,7 @@ def _outlook(forecast: Forecast, picks: np.ndarray, alone: int | None, by_recall
 
 def _caution(
     population: Population,
-    forecasts: Sequence[Forecast],
+    forecasts: Sequence[ReviewForecast],
     outlooks: Mapping[str, Outlook],
     target: float | None,
     recall: float | None,

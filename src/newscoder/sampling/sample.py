@@ -171,7 +171,7 @@ def _drawn(
     n: int | None,
     options: SampleOptions,
     texts: SheetTexts,
-) -> tuple[drawing.Selection, Draw]:
+) -> tuple[drawing.PickedItems, Draw]:
     archive, free, after = exclusions.population.archive, int(exclusions.free.sum()), exclusions.after
     if not free and purpose != "review":
         raise NewscoderError(
@@ -244,7 +244,7 @@ def _choose(
     n: int | None,
     options: SampleOptions,
     texts: SheetTexts,
-) -> drawing.Selection:
+) -> drawing.PickedItems:
     population = exclusions.population
     if purpose == "review" or n is None:
         picks, review = pick_for_review(
@@ -265,7 +265,7 @@ def _choose(
     return drawing.for_validation(population, variables, groups, rows, n, options.seed)
 
 
-def _bookkeeping(draw: Draw, choice: drawing.Selection) -> dict[str, Any]:
+def _bookkeeping(draw: Draw, choice: drawing.PickedItems) -> dict[str, Any]:
     skipped = choice.skipped or [()] * draw.size
     return {
         WEIGHT: np.full(draw.size, np.nan) if choice.weights is None else choice.weights.round(4),

@@ -13,7 +13,7 @@ from newscoder.core.errors import count, some
 from newscoder.core.run import warn
 from newscoder.core.sheet import ColumnNotes, column_key, find_column
 from newscoder.core.variable import BLANK_IS_NOT_CODED, NOT_CODED, Variable, code_key
-from newscoder.sheets.cells import CROSSES, CodedColumn, looks_multiple, split_cell
+from newscoder.sheets.cells import CROSSES, SheetColumn, looks_multiple, split_cell
 from newscoder.sheets.machine_codes import why_no_variable
 from newscoder.sheets.pool import EVENT, Pool
 from newscoder.study.settling import Settled, SharedItems
@@ -37,7 +37,7 @@ class Doubt:
     hint: str = ""
 
 
-def unknown_codes(place: Place, coded: CodedColumn, entry: Variable) -> Iterator[Doubt]:
+def unknown_codes(place: Place, coded: SheetColumn, entry: Variable) -> Iterator[Doubt]:
     """A code that the codebook lacks is a typo, and so is a word on a scale."""
     known = set(map(code_key, (*entry.codes, *entry.recode.values())))
     further = [code for code in coded.variable.codes if code_key(code) not in known]
@@ -68,7 +68,7 @@ def _lists_of_codes(further: Sequence[str], found: Variable, entry: Variable) ->
     return lists if lists and not found.code_labels and looks_multiple(found.codes) else []
 
 
-def unknown_code(place: Place, coded: CodedColumn, codes: Sequence[str], entry: Variable) -> Doubt:
+def unknown_code(place: Place, coded: SheetColumn, codes: Sequence[str], entry: Variable) -> Doubt:
     rows = _rows_with(coded, codes)
     first = next(code for code in codes if rows[0] in _rows_with(coded, [code]))
     if entry.level == "interval" and as_number(first) is None:
@@ -88,7 +88,7 @@ def unknown_code(place: Place, coded: CodedColumn, codes: Sequence[str], entry: 
     return Doubt("unknown_code", entry.name, cause)
 
 
-def _rows_with(coded: CodedColumn, codes: Sequence[str]) -> list[int]:
+def _rows_with(coded: SheetColumn, codes: Sequence[str]) -> list[int]:
     wanted = np.isin(coded.positions, [coded.values.index(code) for code in codes])
     return list(dict.fromkeys(coded.rows[wanted].tolist()))
 
@@ -120,7 +120,7 @@ def blank_advice(variable: Variable) -> str:
     )
 
 
-def only_ticks(pool: Pool, header: str, coded: CodedColumn, is_asked: np.ndarray) -> Iterator[Doubt]:
+def only_ticks(pool: Pool, header: str, coded: SheetColumn, is_asked: np.ndarray) -> Iterator[Doubt]:
     """Many people mark only the yeses. Read as gaps, their blanks would leave nothing but yeses."""
     variable = coded.variable
     if variable.blank or variable.multiple or not (len(variable.codes) == 2 or is_tick(variable)):

@@ -31,7 +31,7 @@ _LISTS = re.compile(r"[;|,]")
 
 
 @dataclass(frozen=True)
-class CodedColumn:
+class SheetColumn:
     variable: Variable
     """With every code that the column has. Without its positive code, unless the codebook gave it."""
     rows: np.ndarray
@@ -69,7 +69,7 @@ def uncodable_keys(entry: Variable) -> dict[str, str]:
     return labels | {code_key(code): code for code in entry.uncodable}
 
 
-def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: Sequence[str]) -> CodedColumn:
+def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: Sequence[str]) -> SheetColumn:
     """`entry` is what the codebook says, which comes before the file's `notes`.
 
     A listed code stays as it is, even if `recode` merges it for analysis.
@@ -115,7 +115,7 @@ def read_codes(cells: pd.Series, entry: Variable, notes: ColumnNotes, missing: S
         keys = dict.fromkeys(meant.get(code, "") for code in ticks.get(cell, ()))
         return [position[key] for key in keys if key in position]
 
-    return CodedColumn(variable, *_spread(list(map(answers, distinct)), cell_of_row))
+    return SheetColumn(variable, *_spread(list(map(answers, distinct)), cell_of_row))
 
 
 def _ticks_as_codes(entry: Variable) -> dict[str, str]:

@@ -15,7 +15,7 @@ from newscoder.core.variable import Variable
 from newscoder.sheets.passages import with_position
 from newscoder.study.ballots import Ballots
 from newscoder.study.marks import MARK_COLUMNS
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 from newscoder.study.records import NO_PASSAGE, Records, annotation_table, stacked
 from newscoder.values.places import place
 
@@ -119,10 +119,10 @@ def marks_tables(records: Records, among: np.ndarray | None = None) -> list[pd.D
     return [group[[*MARK_COLUMNS, "coder"]].reset_index(drop=True) for _, group in groups]
 
 
-def cell_of(variable: Variable, marks: Sequence[Mark], text: str = "") -> str:
+def cell_of(variable: Variable, marks: Sequence[CoderMark], text: str = "") -> str:
     """Spell marks as a coder would in a sheet."""
 
-    def spelled(mark: Mark) -> str:
+    def spelled(mark: CoderMark) -> str:
         if variable.kind == "place" and mark.value.isdecimal() and mark.value not in variable.uncodable:
             known = None if mark.text else place(mark.value)
             return f"{known.label if known else mark.text} ({mark.value})".strip()

@@ -16,12 +16,12 @@ from newscoder.core.sheet import ColumnNotes, column_key, find_column
 from newscoder.core.variable import BLANK_IS_NOT_CODED, NOT_CODED, Variable, code_key
 from newscoder.sheets import ambiguity
 from newscoder.sheets.ambiguity import Doubt
-from newscoder.sheets.cells import CodedColumn, check_order, read_codes
+from newscoder.sheets.cells import SheetColumn, check_order, read_codes
 from newscoder.sheets.marks import marks_for, read_marks, readings_for
 from newscoder.sheets.pool import EVENT, Pool
 from newscoder.sheets.values import ValueColumn
 from newscoder.study.marks import says_something
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 from newscoder.study.records import NO_PASSAGE, UNREAD, Records, annotation_table, constant, stacked
 
 
@@ -48,7 +48,7 @@ def read_records(
     return records
 
 
-def read_column(pool: Pool, entry: Variable) -> CodedColumn:
+def read_column(pool: Pool, entry: Variable) -> SheetColumn:
     """Read a category's cells and its values in tables of marks, to see which codes it has."""
     header = find_column(entry.name, pool.rows.columns)
     cells = [pool.cells(header)] if header else []
@@ -101,7 +101,7 @@ class _Importer:
             if variable.per == "event" and variable.name in self.headers:
                 self.is_event |= self._cells(variable).notna().to_numpy()
         self.first_row, self.events = self._events()
-        self.columns: dict[str, CodedColumn] = {}
+        self.columns: dict[str, SheetColumn] = {}
         self.read = np.zeros(self.size, dtype=bool)
 
     def records(self) -> Records:
@@ -177,7 +177,7 @@ class _Importer:
         self.doubts += doubts
         return read
 
-    def _category(self, entry: Variable) -> tuple[CodedColumn, pd.DataFrame]:
+    def _category(self, entry: Variable) -> tuple[SheetColumn, pd.DataFrame]:
         """Read the cells and the marks together, so that a code has one spelling."""
         pool, header, cells = self.pool, self.headers.get(entry.name), self._cells(entry)
         if entry.blank not in ("", BLANK_IS_NOT_CODED) and header:
@@ -240,7 +240,7 @@ class _Importer:
         meeting = condition_of(variable).positions(parent.variable)
         return np.isin(parent.by_row(self.size), [*meeting, *([NOT_CODED] if self.is_event.any() else [])])
 
-    def _check_near_misses(self, place: ambiguity.Place, coded: CodedColumn, entry: Variable) -> None:
+    def _check_near_misses(self, place: ambiguity.Place, coded: SheetColumn, entry: Variable) -> None:
         """A model knows only the ticks that it learned. Another that is spelled almost like one is a typo."""
         if entry.multiple and entry.codes and not entry.closed:
             words = [code for code in coded.variable.codes[len(entry.codes) :] if code.isalpha()]
@@ -248,8 +248,8 @@ class _Importer:
                 self.doubts.append(ambiguity.unknown_code(place, coded, typos, entry))
 
     def _with_codes(
-        self, variable: Variable, marks: list[tuple[int, str, Mark]], answers: pd.DataFrame
-    ) -> list[tuple[int, str, Mark]]:
+        self, variable: Variable, marks: list[tuple[int, str, CoderMark]], answers: pd.DataFrame
+    ) -> list[tuple[int, str, CoderMark]]:
         """A passage justifies its coder's code in a sheet. Without one, it is the answer itself."""
         if variable.per == "event" or not marks:
             return marks
@@ -291,9 +291,9 @@ class _Importer:
             for row, number, cell in zip(typed.index, numbers, typed, strict=True):
                 if (found := column.marks_in(cell, number, self.documents.get(pool.keys[row]))) is not None:
                     rows += [row] * max(len(found), 1)
-                    marks += found or [Mark()]
+                    marks += found or [CoderMark()]
         table = self._table(
-            variable, np.array(rows, dtype=int), pd.DataFrame(marks, columns=list(Mark._fields))
+            variable, np.array(rows, dtype=int), pd.DataFrame(marks, columns=list(CoderMark._fields))
         )
         marked = [mark[:3] for mark in read_marks(pool, variable, self.documents)]
         return stacked([table, self._nothing_here(variable, cells), self._marked(variable, marked)])
@@ -320,14 +320,14 @@ class _Importer:
         rows = np.flatnonzero(is_empty & (variable.blank != BLANK_IS_NOT_CODED))
         return self._table(replace(variable, per="item"), rows, pd.DataFrame(index=range(len(rows))))
 
-    def _marked(self, variable: Variable, marks: list[tuple[int, str, Mark]]) -> pd.DataFrame:
+    def _marked(self, variable: Variable, marks: list[tuple[int, str, CoderMark]]) -> pd.DataFrame:
         """An id in a table of marks was read for all of the table's variables."""
         if (nothing := self._unmarked(variable, {mark.value for _, _, mark in marks})) is not None:
             others = np.setdiff1d(readings_for(self.pool, variable.name), [mark[0] for mark in marks])
-            marks = [*marks, *((reading, "", Mark(nothing)) for reading in others.tolist())]
+            marks = [*marks, *((reading, "", CoderMark(nothing)) for reading in others.tolist())]
         table = pd.DataFrame(
             [(reading, event, *mark) for reading, event, mark in marks],
-            columns=["reading", "event", *Mark._fields],
+            columns=["reading", "event", *CoderMark._fields],
         )
         is_machine = self.pool.records.is_machine[table["reading"].to_numpy(int)]
         return annotation_table(table.assign(variable=variable.name, by_machine=is_machine))

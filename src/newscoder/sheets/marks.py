@@ -17,9 +17,9 @@ from newscoder.core.sheet import Sheet, column_key, find_column
 from newscoder.core.variable import Kind, Variable, code_key
 from newscoder.files.record import read_record
 from newscoder.sheets.passages import true_span
-from newscoder.sheets.pool import GivenAs, Part, Pool, coders_of, sheet_part
+from newscoder.sheets.pool import GivenAs, Pool, PooledSource, coders_of, sheet_part
 from newscoder.sheets.values import ValueColumn
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 from newscoder.study.records import NO_PASSAGE
 
 _COLUMNS = ("event", "variable", "start", "end", "text", "value", "latitude", "longitude")
@@ -31,7 +31,7 @@ def is_table_of_marks(sheet: Sheet) -> bool:
     return {"id", "variable", "start", "end"} <= keys and DECISION not in keys
 
 
-def marks_part(sheet: Sheet, given_as: GivenAs) -> Part:
+def marks_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
     """Each coder who has a row for an id has read that item."""
     frame = sheet.frame
     headers = {name: find_column(name, frame.columns) for name in ("id", *_COLUMNS)}
@@ -114,7 +114,7 @@ def guessed_variable(pool: Pool, name: str) -> Variable:
 
 def read_marks(
     pool: Pool, variable: Variable, documents: Mapping[str, Document]
-) -> Iterator[tuple[int, str, Mark, str]]:
+) -> Iterator[tuple[int, str, CoderMark, str]]:
     """Give each mark with its reading, its event and its place. The value of a category is still as typed."""
     rows = marks_for(pool, variable.name)
     for table, part in rows.groupby("table", sort=False) if len(rows) else ():
@@ -138,10 +138,10 @@ def read_marks(
             yield row["reading"], row["event"], mark, place
 
 
-def _passage(row: Mapping[str, str], place: str, document: Document | None) -> Mark:
+def _passage(row: Mapping[str, str], place: str, document: Document | None) -> CoderMark:
     words = "" if row["text"].strip() == "" or (row["text"] == "NA" and not row["start"]) else row["text"]
     if not (row["start"] or row["end"]):
-        return Mark(text=words.strip())
+        return CoderMark(text=words.strip())
     if not all(row[name].isdecimal() and len(row[name]) < 10 for name in ("start", "end")) or int(
         row["start"]
     ) >= int(row["end"]):
@@ -151,9 +151,9 @@ def _passage(row: Mapping[str, str], place: str, document: Document | None) -> M
         )
     start, end = int(row["start"]), int(row["end"])
     if not document:
-        return Mark("", start, end, words)
+        return CoderMark("", start, end, words)
     if span := true_span(start, end, words, document):
-        return Mark("", *span, document.text[slice(*span)])
+        return CoderMark("", *span, document.text[slice(*span)])
     if end > len(document.text):
         cause = (
             f'the mark ends at {end:,}, outside the text of "{document.id}", which has '

@@ -29,7 +29,7 @@ GivenAs = Literal["codes", "known"]
 
 
 @dataclass(frozen=True)
-class Part:
+class PooledSource:
     """One source, with a row of `sheet` for each of its readings."""
 
     sheet: Sheet
@@ -54,7 +54,7 @@ class Pool:
     codebook: Codebook = field(default_factory=Codebook)
 
     @classmethod
-    def of(cls, parts: Sequence[Part], options: StudyOptions, codebook: Codebook) -> Self:
+    def of(cls, parts: Sequence[PooledSource], options: StudyOptions, codebook: Codebook) -> Self:
         """Stack the sources. Each header keeps the spelling of the first that has it."""
         whole = _stacked([part.sheet for part in parts])
         sizes = [len(part.sheet.frame) for part in parts]
@@ -211,7 +211,7 @@ def _merged(old: Mapping[str, ColumnNotes], new: Mapping[str, ColumnNotes]) -> d
     return {**old, **new, **both}
 
 
-def sheet_part(sheet: Sheet, given_as: GivenAs) -> Part:
+def sheet_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
     """Read who coded each row, and how it was drawn. The rows of one draw are a round."""
     frame = sheet.frame
     if "id" not in frame:
@@ -235,7 +235,7 @@ def sheet_part(sheet: Sheet, given_as: GivenAs) -> Part:
             for stated, row in zip(cells[PURPOSE], rows, strict=True)
         ]
     rounds = [Round(sheet.name, *each, given_as, sheet.name) for each in draws or [("sheet", None)]]
-    return Part(sheet, Records.of((), rounds, readings, pd.DataFrame()))
+    return PooledSource(sheet, Records.of((), rounds, readings, pd.DataFrame()))
 
 
 def coders_of(sheet: Sheet) -> list[str]:

@@ -21,7 +21,7 @@ from newscoder.files.tables import read_sheet, reconciled
 from newscoder.sheets.export import codes_sheet
 from newscoder.sheets.machine_codes import with_machine_marks
 from newscoder.sheets.marks import is_table_of_marks, marks_part
-from newscoder.sheets.pool import GivenAs, Part, Pool, sheet_part
+from newscoder.sheets.pool import GivenAs, Pool, PooledSource, sheet_part
 from newscoder.sheets.reshaping import (
     from_coder_columns,
     from_decisions,
@@ -87,24 +87,24 @@ def _parts(
     options: StudyOptions,
     skip: bool,
     before: int = 0,
-) -> Iterator[Part]:
+) -> Iterator[PooledSource]:
     tables = list(filter(is_sheet, sources))
     yield from (_stored_part(Path(str(source)), given_as) for source in sources if not is_sheet(source))
     for sheet in read_sheets(tables, options, skip, before):
         yield marks_part(sheet, given_as) if is_table_of_marks(sheet) else sheet_part(sheet, given_as)
 
 
-def _stored_part(folder: Path, given_as: GivenAs) -> Part:
+def _stored_part(folder: Path, given_as: GivenAs) -> PooledSource:
     """Its rounds have the roles of their purposes, unless the whole study was named as known."""
     records = store.read_records(folder)
     if given_as == "known":
         records = replace(records, rounds=[replace(each, given_as="known") for each in records.rounds])
-    return Part(Sheet(f"The study {folder}", codes_sheet(records)), records, has_cells=False)
+    return PooledSource(Sheet(f"The study {folder}", codes_sheet(records)), records, has_cells=False)
 
 
 def _parts_of_marks(
     sources: Sequence[Source], options: StudyOptions, codebook: Codebook, texts: Texts
-) -> Iterator[Part]:
+) -> Iterator[PooledSource]:
     plain = replace(options, text_column=None, date_column=None, worksheet=None)
 
     def of_a_tool(path: Path) -> list[Sheet]:

@@ -17,7 +17,7 @@ from newscoder.core.variable import Variable, code_key
 from newscoder.files.tables.date_column import DateColumn
 from newscoder.sheets.cells import gap_keys, gaps_of, numbers_in, uncodable_keys
 from newscoder.sheets.passages import Span, find_words, occurrences, without_position
-from newscoder.study.pairing import Mark
+from newscoder.study.pairing import CoderMark
 from newscoder.values.dates import as_date, find_dates, read_date
 from newscoder.values.numbers import Number, find_numbers, parse_number, read_number
 from newscoder.values.places import place, read_place
@@ -44,11 +44,11 @@ class ValueColumn:
     """By the rows' numbers."""
     options: StudyOptions
 
-    def marks_in(self, cell: str, row: object, document: Document | None) -> list[Mark] | None:
+    def marks_in(self, cell: str, row: object, document: Document | None) -> list[CoderMark] | None:
         """Read a sheet's cell, and look its words up in the text. None is "not coded"."""
         key = code_key(cell)
         if code := uncodable_keys(self.variable).get(key):
-            return [Mark(code)]
+            return [CoderMark(code)]
         if key in NOTHING:
             return []
         if key in self._gaps:
@@ -56,33 +56,33 @@ class ValueColumn:
         if self.variable.kind != "passage":
             return [self._typed(part, row, document) for part in self._parts(cell)]
         whole = document and "|" not in cell and find_words(cell.strip(), document.text)
-        marks: list[Mark] = []
+        marks: list[CoderMark] = []
         for part in [cell.strip()] if whole else self._parts(cell):
             marks.append(self.pasted(part, row, document, [(mark.start, mark.end) for mark in marks]))
         return marks
 
-    def pasted(self, words: str, row: object, document: Document | None, taken: list[Span]) -> Mark:
+    def pasted(self, words: str, row: object, document: Document | None, taken: list[Span]) -> CoderMark:
         """Words of the headline have no offsets, and nor have those of a text that is not at hand."""
         if document and (span := find_words(words, document.text, taken)):
-            return Mark("", *span, document.text[slice(*span)])
+            return CoderMark("", *span, document.text[slice(*span)])
         if document and not find_words(words, document.meta.get("title", "")):
             raise NewscoderError(
                 f'{self.table}, row {row}: the words "{words[:60]}" of "{self.variable.name}" are not in '
                 f'the text of "{document.id}". Copy them from the text as they stand, with | between two '
                 "passages."
             )
-        return Mark(text=without_position(words))
+        return CoderMark(text=without_position(words))
 
-    def completed(self, mark: Mark, row: object, document: Document | None) -> Mark:
+    def completed(self, mark: CoderMark, row: object, document: Document | None) -> CoderMark:
         """Spell a mark's value as the records do. One that is left out is read from its words."""
         if code := uncodable_keys(self.variable).get(code_key(mark.value)):
-            return Mark(code)
+            return CoderMark(code)
         if code_key(mark.value) in self._gaps or code_key(mark.value) in NOTHING:
             return mark._replace(value=self._from_words(mark.text, mark.start, document) or "")
         value = self._value(mark.value.strip(), row, document, mark.start)
         return self._located(mark._replace(value=value), document)
 
-    def _typed(self, cell: str, row: object, document: Document | None) -> Mark:
+    def _typed(self, cell: str, row: object, document: Document | None) -> CoderMark:
         with_id = _WITH_ID.fullmatch(cell) if self.variable.kind == "place" else None
         words, geonames_id = with_id.groups() if with_id else (cell, "")
         found = list(occurrences(words, document.text)) if document and self.variable.kind != "text" else []
@@ -91,8 +91,8 @@ class ValueColumn:
             found = self._wordings(value, words, document)
         # A 5 that stands twice in a text may count different things.
         if not (document and found) or (len(found) > 1 and self.variable.kind == "number"):
-            return self._located(Mark(value), document)
-        return self._located(Mark(value, *found[0], document.text[slice(*found[0])]), document)
+            return self._located(CoderMark(value), document)
+        return self._located(CoderMark(value, *found[0], document.text[slice(*found[0])]), document)
 
     def _wordings(self, value: str, words: str, document: Document) -> list[Span]:
         """Find where a text says in other words what a coder typed, as "Monday" for a date."""
@@ -123,7 +123,7 @@ class ValueColumn:
             return day.isoformat() if day else None
         return words if self.variable.kind == "text" else None
 
-    def _located(self, mark: Mark, document: Document | None) -> Mark:
+    def _located(self, mark: CoderMark, document: Document | None) -> CoderMark:
         """A typed name stays the value. It gets coordinates where it is clear which place it means."""
         if self.variable.kind != "place" or not math.isnan(mark.latitude):
             return mark

@@ -20,7 +20,7 @@ _CONTEXT_PENALTIES = (_IGNORED, 100, 3)
 
 
 @dataclass(frozen=True)
-class Features:
+class CaseFeatures:
     """What is known of some cases. The first block holds the machine's clues."""
 
     item: np.ndarray
@@ -51,7 +51,7 @@ class Calibration:
     error: float
     """The mean squared error on an item left out."""
 
-    def predict(self, features: Features) -> np.ndarray:
+    def predict(self, features: CaseFeatures) -> np.ndarray:
         eta = features.times(self.coefficients)
         seen = np.flatnonzero(np.isin(features.item, self.items))
         for cases in np.array_split(seen, 1 + len(seen) // 20_000):
@@ -60,7 +60,7 @@ class Calibration:
         return np.clip(self.family.mean(eta), *self.limits)
 
 
-def calibrate(features: Features, truth: np.ndarray, weights: np.ndarray, family: Family) -> Calibration:
+def calibrate(features: CaseFeatures, truth: np.ndarray, weights: np.ndarray, family: Family) -> Calibration:
     """`features` has one case for each checked item, in rising order."""
     weights = weights / weights.mean()
     plain = features.dense()

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse, special
 
-from newscoder.stats.calibration import Features, calibrate
+from newscoder.stats.calibration import CaseFeatures, calibrate
 from newscoder.stats.glm import LINEAR, LOGIT
-from newscoder.stats.imputation import Coded
+from newscoder.stats.imputation import CodedVariable
 
 NO_CELL = -1
 _PRIOR_ITEMS = 2
@@ -60,7 +60,7 @@ class Placement:
 
 
 def count_in_cells(
-    coded: Coded,
+    coded: CodedVariable,
     weights: np.ndarray,
     known: np.ndarray,
     placement: Placement,
@@ -96,7 +96,7 @@ def count_in_cells(
 
 
 def _calibrated(
-    coded: Coded, weights: np.ndarray, cells: np.ndarray, trusts_machine: bool
+    coded: CodedVariable, weights: np.ndarray, cells: np.ndarray, trusts_machine: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each item's expected value and its variance.
 
@@ -109,7 +109,7 @@ def _calibrated(
     clues = np.column_stack([coded.clues(1, family), around[cells]])
     blocks = [clues if trusts_machine else np.zeros_like(clues), np.log(items[cells])[:, None]]
     checked, everything = np.flatnonzero(weights > 0), np.arange(len(weights))
-    features = Features(checked, blocks, np.empty((len(checked), 0)))
+    features = CaseFeatures(checked, blocks, np.empty((len(checked), 0)))
     model = calibrate(features, coded.human[checked], weights[checked], family)
-    expected = model.predict(Features(everything, blocks, np.empty((len(weights), 0))))
+    expected = model.predict(CaseFeatures(everything, blocks, np.empty((len(weights), 0))))
     return expected, expected * (1 - expected) if coded.codes else np.full(len(weights), model.error)

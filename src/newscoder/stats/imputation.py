@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from newscoder.stats.calibration import Calibration, Features, calibrate
+from newscoder.stats.calibration import Calibration, CaseFeatures, calibrate
 from newscoder.stats.glm import LINEAR, LOGIT, POISSON, Cases, Family, dummies
 
 _CASES_PER_ITEM = 3
@@ -18,7 +18,7 @@ _MAX_GROUPS = 300
 
 
 @dataclass(frozen=True)
-class Coded:
+class CodedVariable:
     """A variable that a machine coded for all items, and people for some. NaN stands for no answer."""
 
     human: np.ndarray
@@ -36,11 +36,11 @@ class Coded:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem:
+class RegressionProblem:
     """Arrays have a row for each item of the archive."""
 
     family: Family
-    outcome: Coded | np.ndarray
+    outcome: CodedVariable | np.ndarray
     covariates: np.ndarray
     """The columns that depend on no coded variable, with any intercept."""
     weights: np.ndarray
@@ -49,10 +49,10 @@ class Problem:
     """Marks the items that people coded outside the random sample. They stand for themselves."""
     gaps: np.ndarray | None = None
     """The weights of the drawn items that people left without a code, and 0 for any other."""
-    predictors: Sequence[Coded] = ()
+    predictors: Sequence[CodedVariable] = ()
     columns: Callable[[np.ndarray, np.ndarray], np.ndarray | sparse.csr_array] = lambda item, values: values
     """Gives the other columns, for these items with these values of the predictors."""
-    applies: Coded | None = None
+    applies: CodedVariable | None = None
     """If the regression is only about the items with some code: 1 for those."""
     fixed_effects: Sequence[np.ndarray] = ()
     """For each factor, every item's level, numbered from 0."""
@@ -82,7 +82,7 @@ class Problem:
 
     def answers(self, coder: str, among: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give the items that count by the "human" or the "machine" codes, their predictors and outcomes."""
-        outcome = getattr(self.outcome, coder) if isinstance(self.outcome, Coded) else self.outcome
+        outcome = getattr(self.outcome, coder) if isinstance(self.outcome, CodedVariable) else self.outcome
         table = np.column_stack([*(getattr(each, coder) for each in self.predictors), outcome])
         counts = among & np.isfinite(table).all(axis=1)
         item = np.flatnonzero(counts & (getattr(self.applies, coder) == 1) if self.applies else counts)
@@ -102,7 +102,7 @@ class Possible:
     """Its variance."""
 
 
-def possible_cases(problem: Problem) -> tuple[Possible, sparse.csr_array]:
+def possible_cases(problem: RegressionProblem) -> tuple[Possible, sparse.csr_array]:
     """Predict each coded variable in turn, given those before it. Give the cases' varying columns too."""
     item = np.flatnonzero(~problem.known)
     values, chance = np.empty((len(item), 0)), np.ones(len(item))
@@ -116,7 +116,7 @@ def possible_cases(problem: Problem) -> tuple[Possible, sparse.csr_array]:
         values = np.column_stack([values[rows], options[rows, picks]])
         chance /= np.bincount(item, chance)[item]
     varying = problem.varying(item, values)
-    if isinstance(problem.outcome, Coded):
+    if isinstance(problem.outcome, CodedVariable):
         family = LOGIT if problem.outcome.codes else problem.family
         seen_varying = problem.varying(checked, answers)
         model, outcome = learner.learn(
@@ -138,17 +138,25 @@ _Rows = tuple[np.ndarray, np.ndarray | sparse.csr_array]
 
 @dataclass(frozen=True)
 class _Learner:
-    problem: Problem
+    problem: RegressionProblem
 
     def learn(
-        self, variable: Coded, code: int, family: Family, truth: np.ndarray, seen: _Rows, unseen: _Rows
+        self,
+        variable: CodedVariable,
+        code: int,
+        family: Family,
+        truth: np.ndarray,
+        seen: _Rows,
+        unseen: _Rows,
     ) -> tuple[Calibration, np.ndarray]:
         blocks = [variable.clues(code, family) * self.problem.trusts_machine, *self._context(variable)]
-        checked = Features(seen[0], blocks, seen[1])
+        checked = CaseFeatures(seen[0], blocks, seen[1])
         model = calibrate(checked, truth, self.problem.weights[checked.item], family)
         return model, model.predict(replace(checked, item=unseen[0], of_cases=unseen[1]))
 
-    def distribution(self, variable: Coded, seen: _Rows, unseen: _Rows) -> tuple[np.ndarray, np.ndarray]:
+    def distribution(
+        self, variable: CodedVariable, seen: _Rows, unseen: _Rows
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Give cases x values, and their chances. A number takes two values with its mean and variance."""
         truth = variable.human[seen[0]]
         if not variable.codes:
@@ -165,19 +173,19 @@ class _Learner:
             :, None
         ]
 
-    def _context(self, variable: Coded) -> list[np.ndarray | sparse.csr_array]:
+    def _context(self, variable: CodedVariable) -> list[np.ndarray | sparse.csr_array]:
         problem = self.problem
         others = [each for each in (problem.outcome, *problem.predictors) if each is not variable]
         return [
             problem.covariates,
-            *(each[:, None] for each in others if not isinstance(each, Coded)),
-            *(each.scores for each in others if isinstance(each, Coded) and problem.trusts_machine),
+            *(each[:, None] for each in others if not isinstance(each, CodedVariable)),
+            *(each.scores for each in others if isinstance(each, CodedVariable) and problem.trusts_machine),
             *([] if problem.offset is None else [problem.offset[:, None]]),
             *([problem.groups] if problem.groups.shape[1] <= _MAX_GROUPS else []),
         ]
 
 
-def _spelled_out(values: np.ndarray, variables: Sequence[Coded]) -> sparse.csr_array:
+def _spelled_out(values: np.ndarray, variables: Sequence[CodedVariable]) -> sparse.csr_array:
     blocks = [
         dummies(column.astype(int), variable.codes)[:, 1:]
         if variable.codes

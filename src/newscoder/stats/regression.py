@@ -13,7 +13,7 @@ from scipy import sparse, stats
 
 from newscoder.core.run import check_cancelled
 from newscoder.stats.glm import Cases, Solution, dummies, solve
-from newscoder.stats.imputation import Coded, Problem, possible_cases
+from newscoder.stats.imputation import CodedVariable, RegressionProblem, possible_cases
 
 MIN_UNITS = 2.5
 """A contrast that rests on fewer clusters or items has no honest standard error."""
@@ -107,7 +107,7 @@ def _is_binary(cases: Cases) -> bool:
 
 @dataclass(frozen=True)
 class Fit:
-    problem: Problem
+    problem: RegressionProblem
     solution: Solution
     values: np.ndarray
     """Cases x coded predictors."""
@@ -148,7 +148,7 @@ class Fit:
             reach * (cases.weight * (cases.outcome - means))[:, None]
         )
         extremes = [cases.outcome]
-        if isinstance(outcome, Coded):
+        if isinstance(outcome, CodedVariable):
             extremes = [np.nanmin(outcome.human), np.nanmax(outcome.human)]
         # An item may also turn out to be none that the regression is about, with a score of 0.
         low, high = (
@@ -176,23 +176,23 @@ class Fit:
         )
 
 
-def raw_fit(problem: Problem) -> Fit:
+def raw_fit(problem: RegressionProblem) -> Fit:
     """Take the machine's codes for true."""
     return _plain_fit(problem, "machine", np.ones(len(problem.weights)))
 
 
-def checked_fit(problem: Problem) -> Fit:
+def checked_fit(problem: RegressionProblem) -> Fit:
     """Use the people's codes alone, with their weights."""
     return _plain_fit(problem, "human", problem.weights + problem.known)
 
 
-def _plain_fit(problem: Problem, coder: str, weights: np.ndarray) -> Fit:
+def _plain_fit(problem: RegressionProblem, coder: str, weights: np.ndarray) -> Fit:
     item, values, outcome = problem.answers(coder, weights > 0)
     cases = problem.cases(item, problem.varying(item, values), outcome, weights[item])
     return Fit(problem, solve(cases, problem.family, check_cancelled), values)
 
 
-def corrected_fit(problem: Problem) -> Fit:
+def corrected_fit(problem: RegressionProblem) -> Fit:
     weights = problem.weights
     if not problem.unchecked.any():
         return checked_fit(

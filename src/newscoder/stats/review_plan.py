@@ -34,7 +34,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class ReviewForecast:
     """One variable, before a review. Each array has an entry for each item that could be picked."""
 
     variable: Variable

@@ -88,7 +88,7 @@ class SeriesProblem:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EffectEstimate:
     """`ci` is None where the data allow effects of any size."""
 
     value: float
@@ -174,14 +174,14 @@ class CorrectedFit:
     def last_lag(self) -> int:
         return bandwidth(len(np.unique(self.problem.period)))
 
-    def estimate(self, contrast: np.ndarray) -> Estimate:
+    def estimate(self, contrast: np.ndarray) -> EffectEstimate:
         """`contrast` weighs the terms. One that mixes coded terms with others is not provided for."""
         problem, fit = self.problem, self.fit
         whole = np.pad(contrast, (0, len(fit.coefficients) - len(contrast)))
         reach, value = fit.cases.times(fit.solve(whole)), float(fit.coefficients @ whole)
         variance, df, shortfall = self.variance_over_time(reach)
         if not df:
-            return Estimate(value, np.sqrt(variance), None, None)
+            return EffectEstimate(value, np.sqrt(variance), None, None)
         if isinstance(problem.outcome, Count):  # the residuals show the sampling errors that were seen
             gradient = self._by_cell(reach * fit.weights)
             seen, foreseen = _sampling_covariances([problem.outcome], [[gradient]])
@@ -290,7 +290,7 @@ def _fieller(
     shortfall: float = 0,
     sampling: np.ndarray = _EXACT,
     slack: tuple[float, float] = (0, 0),
-) -> Estimate:
+) -> EffectEstimate:
     """Keep the effects that a test does not reject, with the sampling variance that each would have.
 
     At a distance d from the estimate, that variance is (1, d) `sampling` (1, d).
@@ -301,10 +301,10 @@ def _fieller(
     at_zero = max(total - 2 * tilt * value + growth * value**2, 1e-300)
     p = float(2 * stats.t.sf(abs(np.clip(0, value + slack[0], value + slack[1])) / np.sqrt(at_zero), df))
     if (curvature := 1 - square * growth) <= 0:
-        return Estimate(value, se, None, p)
+        return EffectEstimate(value, se, None, p)
     centre = value + square * tilt / curvature
     half = np.sqrt((square * tilt) ** 2 + curvature * square * total) / curvature
-    return Estimate(value, se, (float(centre - half + slack[0]), float(centre + half + slack[1])), p)
+    return EffectEstimate(value, se, (float(centre - half + slack[0]), float(centre + half + slack[1])), p)
 
 
 def corrected_series_fit(problem: SeriesProblem) -> CorrectedFit:
@@ -321,7 +321,7 @@ def corrected_series_fit(problem: SeriesProblem) -> CorrectedFit:
     return CorrectedFit(problem, fit_series(problem.cases(outcome, changes), model), stage)
 
 
-def window_excess(problem: SeriesProblem, inside: np.ndarray) -> tuple[float, Estimate]:
+def window_excess(problem: SeriesProblem, inside: np.ndarray) -> tuple[float, EffectEstimate]:
     """Give the sum of the outcome in the marked rows, and its excess over what the other rows lead to expect.
 
     Its error is that of the expectation, and that which windows of this length show elsewhere in the series.

@@ -28,7 +28,7 @@ class Partition:
 
 
 @dataclass(frozen=True)
-class Table:
+class ShareTable:
     """`shares` and `counts` are 3 x groups x figures: the estimate and its two limits, or else NaN."""
 
     shares: np.ndarray
@@ -59,7 +59,7 @@ class Tabulator:
         self.fitted, self.reliance = items.fitted(strata)
         self._fully = np.ones(items.predicted.shape[1])
 
-    def table(self, partition: Partition, pool: bool = False) -> Table:
+    def table(self, partition: Partition, pool: bool = False) -> ShareTable:
         """A domain has one share, its mean, and a count for each of its columns."""
         items, coded = self.items, self.items.known | (self.items.weights > 0)
         mass, unchecked = partition.totals(items.mass), partition.totals(items.mass * ~coded)
@@ -79,7 +79,7 @@ class Tabulator:
             counts[:, group] = mass[group] * _stacked(found)
             if share := domains.mean(part, self._fully) if self.is_domain else found:
                 shares[:, group] = _stacked(share)
-        table = Table(shares, counts, np.zeros(partition.size, dtype=bool))
+        table = ShareTable(shares, counts, np.zeros(partition.size, dtype=bool))
         if pool and (thin := np.isnan(shares[0, :, 0]) & (unchecked > 0)).any():
             self._pool(table, partition, thin, certain, unchecked)
         return table
@@ -101,7 +101,12 @@ class Tabulator:
         return self.fitted.corrected_outcomes(self._fully)
 
     def _pool(
-        self, table: Table, partition: Partition, thin: np.ndarray, certain: np.ndarray, unchecked: np.ndarray
+        self,
+        table: ShareTable,
+        partition: Partition,
+        thin: np.ndarray,
+        certain: np.ndarray,
+        unchecked: np.ndarray,
     ) -> None:
         """Fill in the thin groups."""
         mean, variance = self._unchecked_totals(partition, thin)

@@ -10,11 +10,11 @@ from newscoder.core.scores import Agreement
 from newscoder.core.variable import Variable
 from newscoder.stats.unitizing import alpha_from, unitizing_disagreement
 from newscoder.study.marks import coders_marks, events_by_coder
-from newscoder.study.pairing import Event, Mark, pair_events, pair_marks
+from newscoder.study.pairing import CoderMark, Event, pair_events, pair_marks
 from newscoder.study.records import NO_PASSAGE
 from newscoder.study.settling import Settled
 
-Answers = Sequence[Sequence[Mark] | None]
+Answers = Sequence[Sequence[CoderMark] | None]
 """One item's marks by coder. None is a coder who did not read it, and no marks is "nothing here"."""
 
 _MOST_PAIRS = 100_000
@@ -48,7 +48,7 @@ class SharedMarks:
         return list(rows)
 
 
-def _marks_for(variable: Variable, events: Sequence[Event] | None) -> Sequence[Mark] | None:
+def _marks_for(variable: Variable, events: Sequence[Event] | None) -> Sequence[CoderMark] | None:
     return None if events is None else [mark for event in events for mark in event[variable.name]]
 
 
@@ -139,12 +139,12 @@ def marks_alpha(
     return Agreement(len(rows), 1 - float(np.average(differences, weights=weights)), None, alpha, limits)
 
 
-def _spans_of(marks: Sequence[Mark]) -> list[Mark]:
+def _spans_of(marks: Sequence[CoderMark]) -> list[CoderMark]:
     """Two mentions of one name are two passages."""
-    return [Mark(start=mark.start, end=mark.end) for mark in marks if mark.start != NO_PASSAGE]
+    return [CoderMark(start=mark.start, end=mark.end) for mark in marks if mark.start != NO_PASSAGE]
 
 
-def distance(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> float:
+def distance(variable: Variable, first: Sequence[CoderMark], second: Sequence[CoderMark]) -> float:
     """Give the share of two coders' marks that have no partner."""
     if not variable.has_several:  # one value may have several passages
         first, second = first[:1], second[:1]
@@ -153,11 +153,11 @@ def distance(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) 
 
 
 def _by_chance(
-    variable: Variable, read: Sequence[Mapping[int, Sequence[Mark]]], weights: np.ndarray
+    variable: Variable, read: Sequence[Mapping[int, Sequence[CoderMark]]], weights: np.ndarray
 ) -> np.ndarray:
     """Give each item's part in the disagreement between answers that are paired at random."""
     kinds: dict[tuple[tuple[str, str], ...], int] = {}
-    examples: list[list[Mark]] = []
+    examples: list[list[CoderMark]] = []
     kind_of_answer, item_of_answer = [], []
     for number, item in enumerate(read):
         for marks in item.values():

@@ -16,7 +16,7 @@ from newscoder.core.codebook import for_analysis, merged
 from newscoder.core.codes import meant_codes
 from newscoder.core.eligibility import condition_of, eligible, parent_of
 from newscoder.core.variable import NOT_CODED, Variable, code_key
-from newscoder.study.pairing import Event, Mark, agree, pair_events, pair_marks
+from newscoder.study.pairing import CoderMark, Event, agree, pair_events, pair_marks
 from newscoder.study.records import NO_PASSAGE, Records, stacked
 from newscoder.study.settling import Settled, settle, ticks_of
 
@@ -90,11 +90,11 @@ def says_something(rows: pd.DataFrame) -> pd.Series:
     return (rows["value"] != "") | (rows["text"] != "") | (rows["start"] != NO_PASSAGE)
 
 
-def marks_of(rows: pd.DataFrame) -> Iterator[tuple[int, int, str, str, Mark | None]]:
+def marks_of(rows: pd.DataFrame) -> Iterator[tuple[int, int, str, str, CoderMark | None]]:
     """Give each row's label, ballot, event, variable and mark. "Nothing here" is no mark."""
-    cells = zip(*(rows[name].tolist() for name in Mark._fields), strict=True)
+    cells = zip(*(rows[name].tolist() for name in CoderMark._fields), strict=True)
     marks = (
-        Mark(*fields) if said else None for fields, said in zip(cells, says_something(rows), strict=True)
+        CoderMark(*fields) if said else None for fields, said in zip(cells, says_something(rows), strict=True)
     )
     return zip(rows.index, rows["ballot"], rows["event"], rows["variable"], marks, strict=True)
 
@@ -117,7 +117,7 @@ def _without_ineligible_events(answers: pd.DataFrame, variable: Variable, parent
 def _emptied(answers: pd.DataFrame, labels: Sequence[int] | pd.Index) -> pd.DataFrame:
     """Make rows say "nothing here", so that their item still counts as read."""
     answers = answers.copy()
-    answers.loc[labels, list(Mark._fields)] = list(Mark())
+    answers.loc[labels, list(CoderMark._fields)] = list(CoderMark())
     return answers
 
 
@@ -146,7 +146,7 @@ def _settled(answers: pd.DataFrame, variables: Sequence[Variable]) -> tuple[pd.D
 
 def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
     """Give the labels of the marks that stand, or None for a tie."""
-    by_coder: dict[int, dict[int, Mark]] = {}
+    by_coder: dict[int, dict[int, CoderMark]] = {}
     for label, ballot, _, _, mark in marks_of(rows):
         by_coder.setdefault(ballot, {}).update({label: mark} if mark else {})
     labels, marks = (
@@ -168,7 +168,7 @@ def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
         kept = _by_majority(spans, lambda first, second: pair_marks(variable, first, second))
         return [labels[coder][place] for coder, place in kept]
 
-    def same(first: list[Mark], second: list[Mark]) -> bool:
+    def same(first: list[CoderMark], second: list[CoderMark]) -> bool:
         return agree(variable, first[0], second[0]) if first and second else first == second
 
     support = [sum(same(one, other) for other in marks) for one in marks]
@@ -177,9 +177,9 @@ def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
     return labels[best] if support[best] > max(rivals, default=0) else None
 
 
-def events_by_coder(rows: pd.DataFrame) -> dict[int, dict[str, dict[str, list[Mark]]]]:
+def events_by_coder(rows: pd.DataFrame) -> dict[int, dict[str, dict[str, list[CoderMark]]]]:
     """Give one item's annotations by ballot, then by event, then by variable."""
-    by_coder: dict[int, dict[str, dict[str, list[Mark]]]] = {}
+    by_coder: dict[int, dict[str, dict[str, list[CoderMark]]]] = {}
     for _, ballot, event, name, mark in marks_of(rows):
         events = by_coder.setdefault(ballot, {})
         if mark:

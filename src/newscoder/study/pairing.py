@@ -18,7 +18,7 @@ _EARTH_DIAMETER = 12_742
 """In kilometres."""
 
 
-class Mark(NamedTuple):
+class CoderMark(NamedTuple):
     """One annotation, as the records spell it."""
 
     value: str = ""
@@ -29,11 +29,11 @@ class Mark(NamedTuple):
     longitude: float = math.nan
 
 
-Event = Mapping[str, Sequence[Mark]]
+Event = Mapping[str, Sequence[CoderMark]]
 """What one coder said of one event, by variable."""
 
 
-def agree(variable: Variable, first: Mark, second: Mark) -> bool:
+def agree(variable: Variable, first: CoderMark, second: CoderMark) -> bool:
     """Values agree within the variable's tolerance. Passages agree if they overlap or have the same words."""
     if variable.kind == "passage" or not (first.value and second.value):
         if first.start < second.end and second.start < first.end:
@@ -71,7 +71,7 @@ def _days_apart(first: str, second: str) -> float:
         return math.inf
 
 
-def kilometres(first: Mark, second: Mark) -> float:
+def kilometres(first: CoderMark, second: CoderMark) -> float:
     """Give the distance on a great circle, or NaN if a place has no coordinates."""
     north, other_north = math.radians(first.latitude), math.radians(second.latitude)
     east = math.radians(first.longitude - second.longitude)
@@ -80,14 +80,16 @@ def kilometres(first: Mark, second: Mark) -> float:
     return _EARTH_DIAMETER * math.asin(math.sqrt(min(chord, 1)))
 
 
-def pair_marks(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> list[tuple[int, int]]:
+def pair_marks(
+    variable: Variable, first: Sequence[CoderMark], second: Sequence[CoderMark]
+) -> list[tuple[int, int]]:
     """Pair as many marks that agree as possible, each at most once. Give their positions."""
     if len(first) == len(second) == 1:
         return [(0, 0)] if agree(variable, first[0], second[0]) else []
     return _best_pairs(_agreeing(variable, first, second))
 
 
-def _agreeing(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> np.ndarray:
+def _agreeing(variable: Variable, first: Sequence[CoderMark], second: Sequence[CoderMark]) -> np.ndarray:
     """Give a row for each of the first marks, and a column for each of the second."""
     if not any(mark.value or mark.text for mark in (*first, *second)):  # a text has hundreds of passages
         one, other = (np.array([(m.start, m.end) for m in marks]).reshape(-1, 2) for marks in (first, second))
@@ -96,7 +98,7 @@ def _agreeing(variable: Variable, first: Sequence[Mark], second: Sequence[Mark])
     return np.array(table, dtype=bool).reshape(len(first), len(second))
 
 
-def same_answer(variable: Variable, first: Sequence[Mark], second: Sequence[Mark]) -> bool:
+def same_answer(variable: Variable, first: Sequence[CoderMark], second: Sequence[CoderMark]) -> bool:
     """Whether each mark of one coder agrees with one of the other's. Two who found nothing agree."""
     table = _agreeing(variable, first, second)
     return bool(table.any(axis=1).all() and table.any(axis=0).all())

@@ -148,16 +148,16 @@ def _paired_events(
         yield (), ()
 
 
-def _as_coders(variable: Variable, mark: Mark) -> pairing.Mark:
+def _as_coders(variable: Variable, mark: Mark) -> pairing.CoderMark:
     known = place(mark.value) if variable.kind == "place" and mark.value else None
     if known is None or known.latitude is None or known.longitude is None:
-        return pairing.Mark(mark.value, mark.start, mark.end, mark.text)
-    return pairing.Mark(
+        return pairing.CoderMark(mark.value, mark.start, mark.end, mark.text)
+    return pairing.CoderMark(
         mark.value, mark.start, mark.end, mark.text or known.name, known.latitude, known.longitude
     )
 
 
-def _comparable(variable: Variable, unit: Unit) -> list[list[pairing.Mark]]:
+def _comparable(variable: Variable, unit: Unit) -> list[list[pairing.CoderMark]]:
     """Where people only named a place, and gave no id, names are compared."""
     true, found = ([_as_coders(variable, mark) for mark in side] for side in (unit.true, unit.found))
     if variable.kind == "place" and not all(mark.value.isdecimal() for mark in true):

@@ -77,7 +77,7 @@ class Owner:
     """Does what the pages offer. Background work is done before the next look."""
 
     def __init__(self, project):
-        self.project, self.executor = project, executor.Executor(project, picks=False)
+        self.project, self.executor = project, executor.JobRunner(project, picks=False)
         self.client = TestClient(make_app(project, Site(URL)), base_url=URL)
         self.client.get(link(project, URL))
         self.added = texts.total(project)

@@ -20,7 +20,7 @@ from newscoder.core.run import remark, task
 from newscoder.features.cache import cached
 from newscoder.features.checksum import checksum
 from newscoder.features.provenance import Provenance
-from newscoder.features.vectors.layouts import DamagedError, VectorLayout, scan
+from newscoder.features.vectors.layouts import DamagedVectorsError, VectorLayout, scan
 from newscoder.features.vectors.words import WordIndex, embed_words, subword_buckets
 
 _LARGEST = float(np.finfo(np.float16).max)
@@ -68,7 +68,7 @@ def open_vectors(path: Path, context: Context) -> VectorFile:
     """Index a word2vec, GloVe or fastText file, text or binary, gzipped or not."""
     try:
         return _open(path.resolve(), checksum(path), context)
-    except DamagedError as error:
+    except DamagedVectorsError as error:
         raise _refusal(str(path), str(error)) from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise _refusal(str(path), "is cut off or damaged: it cannot be unpacked") from error

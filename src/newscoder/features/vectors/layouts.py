@@ -18,7 +18,7 @@ WordPlace = tuple[bytes, int]
 """A word, and the offset of its line or of its numbers."""
 
 
-class DamagedError(Exception):
+class DamagedVectorsError(Exception):
     """The message says what is wrong, to follow the file's name."""
 
 
@@ -52,11 +52,13 @@ def scan(stream: BinaryIO) -> tuple[VectorLayout, WordIndex]:
     elif len(first) > 1 and all(map(_is_number, first[1:])):
         promised, size, binary = None, len(first) - 1, False
     else:
-        raise DamagedError("is not a word2vec, GloVe or fastText file")
+        raise DamagedVectorsError("is not a word2vec, GloVe or fastText file")
     stream.seek(beginning)
     keys, places = _gather(_binary_entries(stream, size, length) if binary else _text_entries(stream, size))
     if promised not in (None, len(keys)):
-        raise DamagedError(f"is cut off or mismatched: it promises {promised:,} words and has {len(keys):,}")
+        raise DamagedVectorsError(
+            f"is cut off or mismatched: it promises {promised:,} words and has {len(keys):,}"
+        )
     return VectorLayout(size, binary), WordIndex.of(keys, places)
 
 
@@ -97,7 +99,9 @@ def _odd_word(line: bytes, size: int) -> bytes:
     word = fields[:-size]
     if not word or (len(word) > 1 and _is_number(word[-1])):
         name = fields[0][:40].decode(errors="replace")
-        raise DamagedError(f'is cut off or mismatched: "{name}" has {len(fields) - 1} numbers, not {size}')
+        raise DamagedVectorsError(
+            f'is cut off or mismatched: "{name}" has {len(fields) - 1} numbers, not {size}'
+        )
     return b" ".join(word)
 
 
@@ -107,7 +111,7 @@ def _binary_entries(stream: BinaryIO, size: int, length: int) -> Iterator[WordPl
         word = ahead.partition(b" ")[0]
         numbers = place + len(word) + 1
         if len(word) == len(ahead) or numbers + 4 * size > length:
-            raise DamagedError(
+            raise DamagedVectorsError(
                 f"is cut off or mismatched: it does not end with a whole vector of {size} numbers"
             )
         yield word.lstrip(b"\n"), numbers
@@ -118,17 +122,17 @@ def _fasttext(stream: BinaryIO, length: int) -> tuple[VectorLayout, WordIndex]:
     version, size, *_, buckets, shortest, longest, _, _ = _unpack("<13id", stream)
     entries, words, _, _, pruned = _unpack("<3i2q", stream)
     if version not in (11, 12):
-        raise DamagedError(f"has fastText's format {version}, and only 11 and 12 can be read")
+        raise DamagedVectorsError(f"has fastText's format {version}, and only 11 and 12 can be read")
     keys, _ = _gather(_fasttext_entries(stream, entries))
     if pruned > 0 or _unpack("?", stream)[0]:
-        raise DamagedError("is a quantised fastText model, and only the full .bin or .vec can be read")
+        raise DamagedVectorsError("is a quantised fastText model, and only the full .bin or .vec can be read")
     shape, first = _unpack("<2q", stream), stream.tell()
     if shape != (words + buckets, size) or min(words, size) < 1 or buckets < 0 or words > entries:
-        raise DamagedError("is mismatched: its vectors do not have the shape that its header promises")
+        raise DamagedVectorsError("is mismatched: its vectors do not have the shape that its header promises")
     stream.seek(min(length, first + 4 * size * (words + buckets)))
     _, rows, columns = _unpack("<?2q", stream)
     if stream.tell() + 4 * rows * columns > length:
-        raise DamagedError("is cut off: it ends before its last vector")
+        raise DamagedVectorsError("is cut off: it ends before its last vector")
     layout = VectorLayout(size, True, shortest, longest, buckets, first + 4 * size * words)
     return layout, WordIndex.of(keys[:words], range(first, layout.first_bucket, 4 * size))
 
@@ -138,7 +142,7 @@ def _fasttext_entries(stream: BinaryIO, entries: int) -> Iterator[WordPlace]:
     for _ in range(entries):
         word, ended, _ = stream.read(_LONGEST_WORD * 4).partition(b"\0")
         if not ended:
-            raise DamagedError("is cut off: it ends within its list of words")
+            raise DamagedVectorsError("is cut off: it ends within its list of words")
         yield word, place
         place = stream.seek(place + len(word) + 10)  # a count and a kind follow
 
@@ -147,4 +151,4 @@ def _unpack(pattern: str, stream: BinaryIO) -> tuple[int, ...]:
     try:
         return struct.unpack(pattern, stream.read(struct.calcsize(pattern)))
     except struct.error:
-        raise DamagedError("is cut off: it ends before its last vector") from None
+        raise DamagedVectorsError("is cut off: it ends before its last vector") from None

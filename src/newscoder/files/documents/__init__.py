@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from newscoder.core.document import Document
 from newscoder.core.options import ReadOptions
-from newscoder.files.documents.base import MAX_FILE_BYTES, Article, UnreadableError, check_length
+from newscoder.files.documents.base import MAX_FILE_BYTES, ExportedArticle, UnreadableError, check_length
 from newscoder.files.documents.boilerplate import without_boilerplate
 from newscoder.files.documents.ids import Ids
 from newscoder.files.documents.margins import keeping_margins
@@ -57,4 +57,8 @@ def read_file(file: str, data: bytes, name: str, options: ReadOptions, ids: Ids)
         documents = [replace(documents[0], id=name)]
     # Ids come first, so that better cleaning never parts a text from the sheets that code it.
     documents = list(map(ids.for_item, documents))
-    return without_boilerplate(documents) if documents and isinstance(documents[0], Article) else documents
+    return (
+        without_boilerplate(documents)
+        if documents and isinstance(documents[0], ExportedArticle)
+        else documents
+    )

@@ -35,7 +35,7 @@ class NoTextsError(UnreadableError):
     """The file comes with a download, and holds none of its texts. Beside other files it is passed over."""
 
 
-class Article(Document):
+class ExportedArticle(Document):
     """A text from an archive's export, which `boilerplate` cleans once it has its id."""
 
     __slots__ = ()

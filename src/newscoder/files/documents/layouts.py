@@ -19,7 +19,7 @@ from newscoder.files.documents import (
     split_on,
     wiso,
 )
-from newscoder.files.documents.base import Article, NoTextsError, warn
+from newscoder.files.documents.base import ExportedArticle, NoTextsError, warn
 from newscoder.files.documents.headlines import Headings
 
 _ARCHIVES = (nexis, proquest, nexis_classic, factiva, newsbank, wiso, retriever)
@@ -45,7 +45,7 @@ def split(
     if options.split_on:
         return []
     guessed = recurring.split(lines, headings or {}, may_guess, options.date_order)
-    return [Article(one.id, one.text, one.meta) for one in guessed]
+    return [ExportedArticle(one.id, one.text, one.meta) for one in guessed]
 
 
 def as_articles(documents: Sequence[Document]) -> list[Document]:
@@ -56,7 +56,7 @@ def as_articles(documents: Sequence[Document]) -> list[Document]:
         )
     if doubt := _doubt([one.meta["title"] for one in documents], [one.meta["source"] for one in documents]):
         warn(f"may be misread: {doubt}. Check its titles and sources, or download it in another format.")
-    return [Article(document.id, document.text, document.meta) for document in documents]
+    return [ExportedArticle(document.id, document.text, document.meta) for document in documents]
 
 
 def _doubt(titles: Sequence[str], sources: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from newscoder.regression.columns import Column, check_fixed_effects, model_colu
 from newscoder.regression.expressions import Evaluator, Values
 from newscoder.regression.formula import Expression
 from newscoder.regression.series.inputs import Inputs
-from newscoder.regression.series.terms import SeriesFormula, Summary
+from newscoder.regression.series.terms import PeriodSummary, SeriesFormula
 from newscoder.stats.cell_counts import Count
 from newscoder.stats.glm import dummies
 from newscoder.stats.series import Dependence, SeriesProblem, shifted
@@ -51,7 +51,7 @@ class SeriesDesign:
 
     def _on_grid(self, name: str, raw: bool) -> Values:
         given = self.terms.inputs[name]
-        if isinstance(given.source, Summary):
+        if isinstance(given.source, PeriodSummary):
             counted = self.inputs.counts[given.source]
             values = Values(counted.raw if raw else counted.expected)
         else:
@@ -108,7 +108,7 @@ class SeriesDesign:
             dependences=[d for place in range(len(self.columns)) for d in self._dependences(place, used)],
         )
 
-    def _dependences(self, place: int, used: list[Summary]) -> Iterator[Dependence]:
+    def _dependences(self, place: int, used: list[PeriodSummary]) -> Iterator[Dependence]:
         """Only a column that is a straight line in the counts can be corrected."""
         column = self.columns[place]
         names = list(dict.fromkeys(name for factor, _ in column.parts for name in self._uncertain_in(factor)))

@@ -15,10 +15,10 @@ from newscoder.regression.result import Coefficient, Effect, Excess, OverTime
 from newscoder.regression.series.counts import DRAW_MORE
 from newscoder.regression.series.design import SeriesDesign
 from newscoder.regression.series.inputs import Inputs
-from newscoder.regression.series.terms import SeriesFormula, Summary
+from newscoder.regression.series.terms import PeriodSummary, SeriesFormula
 from newscoder.stats.cell_counts import Count
 from newscoder.stats.glm import Collinear, NoFit, Separated
-from newscoder.stats.series import CorrectedFit, Estimate, corrected_series_fit, window_excess
+from newscoder.stats.series import CorrectedFit, EffectEstimate, corrected_series_fit, window_excess
 
 _MAX_LEADS = 7
 _ABSURD = 20
@@ -96,12 +96,12 @@ def _fit(design: SeriesDesign) -> CorrectedFit:
         raise NewscoderError(cause) from None
 
 
-def _coefficients(design: SeriesDesign, fit: CorrectedFit) -> dict[str, Estimate]:
+def _coefficients(design: SeriesDesign, fit: CorrectedFit) -> dict[str, EffectEstimate]:
     units = np.eye(len(design.columns))
     return {column.name: fit.estimate(unit) for column, unit in zip(design.columns, units, strict=True)}
 
 
-def _raw(design: SeriesDesign) -> Mapping[str, Estimate]:
+def _raw(design: SeriesDesign) -> Mapping[str, EffectEstimate]:
     try:
         raw = SeriesDesign(design.terms, design.inputs, design.family, raw=True)
         return _coefficients(raw, _fit(raw))
@@ -111,17 +111,17 @@ def _raw(design: SeriesDesign) -> Mapping[str, Estimate]:
         return {}
 
 
-def _figures(found: Estimate | None) -> tuple:
+def _figures(found: EffectEstimate | None) -> tuple:
     return (found.value, found.se, found.ci) if found and found.ci else (None, None, None)
 
 
-def _coefficient(name: str, found: Estimate, raw: Estimate | None) -> Coefficient:
+def _coefficient(name: str, found: EffectEstimate, raw: EffectEstimate | None) -> Coefficient:
     return Coefficient(name, *_figures(found), found.p, *_figures(raw), None, None, None, None)  # type: ignore[call-arg]
 
 
-def _effect(design: SeriesDesign, label: str, term: Expression, found: Estimate) -> Effect:
+def _effect(design: SeriesDesign, label: str, term: Expression, found: EffectEstimate) -> Effect:
     given = design.terms.plain_summary([term])
-    function = given.source.function if given and isinstance(given.source, Summary) else ""
+    function = given.source.function if given and isinstance(given.source, PeriodSummary) else ""
     unit = {"count": "story", "share": "percentage point"}.get(function, "unit")
     if not found.ci:
         return Effect(label, unit, p=found.p)
@@ -136,7 +136,7 @@ def _effect(design: SeriesDesign, label: str, term: Expression, found: Estimate)
     )
 
 
-def _single_effects(design: SeriesDesign, estimates: Mapping[str, Estimate]) -> Iterator[Effect]:
+def _single_effects(design: SeriesDesign, estimates: Mapping[str, EffectEstimate]) -> Iterator[Effect]:
     in_sums = [each for lags in design.terms.lag_sums.values() for each in lags]
     for term in design.formula.terms:
         if design.terms.plain_summary(term) and term[0] not in in_sums:
@@ -153,7 +153,7 @@ def _sums(design: SeriesDesign, fit: CorrectedFit) -> Iterator[Effect]:
 
 def _placebo(design: SeriesDesign, leads: int | None) -> list[Effect]:
     """Coverage that has not yet appeared can have no effect, so its terms show what else is at work."""
-    lags: dict[Summary, list[int]] = {}
+    lags: dict[PeriodSummary, list[int]] = {}
     for given in filter(None, map(design.terms.plain_summary, design.formula.terms)):
         lags.setdefault(given.source, []).append(given.lag)  # type: ignore[arg-type]
     last = {s: leads or min(max(*each, 1), _MAX_LEADS) for s, each in lags.items() if min(each) >= 0}

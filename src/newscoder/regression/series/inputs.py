@@ -19,7 +19,7 @@ from newscoder.regression.options import RegressOptions
 from newscoder.regression.series.counts import counted
 from newscoder.regression.series.grid import Grid, check_regions, covered_periods, grid_of
 from newscoder.regression.series.table import SeriesTable
-from newscoder.regression.series.terms import HARMONICS, SeriesFormula, Summary
+from newscoder.regression.series.terms import HARMONICS, PeriodSummary, SeriesFormula
 from newscoder.stats.cell_counts import NO_CELL, Count, Placement
 
 _YEAR = 365.2425
@@ -34,7 +34,7 @@ class Inputs:
     cells: np.ndarray
     """That of each row of the table."""
     columns: Mapping[str, Values]
-    counts: Mapping[Summary, Count]
+    counts: Mapping[PeriodSummary, Count]
     coded: Sequence[Data]
     """For each of the counts, its items."""
     items: int

@@ -15,7 +15,7 @@ _MAX_LAG = 366
 
 
 @dataclass(frozen=True)
-class Summary:
+class PeriodSummary:
     """A figure of the items of each period, such as `count(hope)`."""
 
     function: str
@@ -24,10 +24,10 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Input:
+class SeriesInput:
     """A column of the series or a summary of the archive, some periods earlier."""
 
-    source: str | Summary
+    source: str | PeriodSummary
     lag: int = 0
 
 
@@ -35,34 +35,36 @@ class Input:
 class SeriesFormula:
     formula: Formula
     """Each lag is a term, and the names in its expressions are keys of `inputs`."""
-    inputs: Mapping[str, Input]
+    inputs: Mapping[str, SeriesInput]
     lag_sums: Mapping[str, Sequence[Expression]]
     """By the label of a term with several lags, its terms."""
 
     @property
-    def summaries(self) -> list[Summary]:
-        return list(dict.fromkeys(i.source for i in self.inputs.values() if isinstance(i.source, Summary)))
+    def summaries(self) -> list[PeriodSummary]:
+        return list(
+            dict.fromkeys(i.source for i in self.inputs.values() if isinstance(i.source, PeriodSummary))
+        )
 
     @property
     def longest_lag(self) -> int:
         return max(abs(each.lag) for each in self.inputs.values())
 
     def summaries_in(self, expression: Expression) -> list[str]:
-        return [name for name in expression.columns if isinstance(self.inputs[name].source, Summary)]
+        return [name for name in expression.columns if isinstance(self.inputs[name].source, PeriodSummary)]
 
-    def plain_summary(self, term: Sequence[Expression]) -> Input | None:
+    def plain_summary(self, term: Sequence[Expression]) -> SeriesInput | None:
         """Give the summary of a term that is nothing more."""
         if len(term) == 1 and isinstance(term[0].tree, ast.Name) and self.summaries_in(term[0]):
             return self.inputs[term[0].tree.id]
         return None
 
-    def with_leads(self, leads: Mapping[Summary, int]) -> "SeriesFormula":
+    def with_leads(self, leads: Mapping[PeriodSummary, int]) -> "SeriesFormula":
         """Add terms for the summaries of the following periods. `lag_sums` then holds those alone."""
         inputs, terms, sums = dict(self.inputs), list(self.formula.terms), {}
         for summary, last in leads.items():
             added = []
             for lead in range(1, last + 1):
-                inputs[name := _name(summary.label, -lead)] = Input(summary, -lead)
+                inputs[name := _name(summary.label, -lead)] = SeriesInput(summary, -lead)
                 added.append(Expression(name, ast.Name(name, ast.Load())))
             sums[f"lag({summary.label}, -{last}:-1)" if last > 1 else added[0].label] = added
             terms += [(each,) for each in added]
@@ -75,7 +77,7 @@ class SeriesFormula:
 
 def series_formula(formula: Formula, smooth_season: bool) -> SeriesFormula:
     """With `smooth_season`, `season` stands for two pairs of waves, and else for the months of the year."""
-    inputs = {name: Input(name) for name in formula.fixed_effects}
+    inputs = {name: SeriesInput(name) for name in formula.fixed_effects}
 
     def resolved(expression: Expression) -> Expression:
         return Expression(expression.label, _Resolver(inputs).visit(deepcopy(expression.tree)))
@@ -124,7 +126,7 @@ def _name(label: str, lag: int) -> str:
 class _Resolver(ast.NodeTransformer):
     """Moves each lag inward to the columns and summaries, and gives those a name of their own."""
 
-    def __init__(self, inputs: dict[str, Input], lag: int = 0) -> None:
+    def __init__(self, inputs: dict[str, SeriesInput], lag: int = 0) -> None:
         self.inputs, self.lag = inputs, lag
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -138,9 +140,9 @@ class _Resolver(ast.NodeTransformer):
                 return _Resolver(self.inputs, self.lag + _lag(lag)).visit(inner)
             case ast.Call(ast.Name(function), [inner], []) if function in SUMMARIES:
                 label = written(node)
-                return self._input(label, Summary(function, label, Expression(written(inner), inner)))
+                return self._input(label, PeriodSummary(function, label, Expression(written(inner), inner)))
         return ast.Call(node.func, [self.visit(each) for each in node.args], node.keywords)
 
-    def _input(self, label: str, source: str | Summary) -> ast.expr:
-        self.inputs[name := _name(label, self.lag)] = Input(source, self.lag)
+    def _input(self, label: str, source: str | PeriodSummary) -> ast.expr:
+        self.inputs[name := _name(label, self.lag)] = SeriesInput(source, self.lag)
         return ast.Name(name, ast.Load())

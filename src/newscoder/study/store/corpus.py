@@ -11,7 +11,7 @@ BY_HAND = "By hand"
 
 
 @dataclass(frozen=True)
-class Exclusion:
+class AppliedExclusion:
     removal: int
     reason: str
     texts: int
@@ -21,9 +21,9 @@ class Exclusion:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class CorpusHistory:
     added: int
-    exclusions: list[Exclusion]
+    exclusions: list[AppliedExclusion]
     first_date: str
     last_date: str
     marked_copies: int
@@ -41,7 +41,7 @@ class Corpus:
         return [(reason, texts) for reason, texts in found.items() if texts]
 
 
-def read_corpus(folder: Path) -> Corpus:
+def read_corpus(folder: Path) -> CorpusHistory:
     with current_format(folder) as database:
         added, first, last = database.execute(
             """SELECT count(*), min(iif(removal_id IS NULL, nullif(date, ''), NULL)),
@@ -52,10 +52,10 @@ def read_corpus(folder: Path) -> Corpus:
                WHERE upload_id IN (SELECT id FROM uploads WHERE columns LIKE '%"duplicate_of"%')
                  AND removal_id IS NULL AND json_extract(meta, '$.duplicate_of') != ''"""
         ).fetchone()
-        return Corpus(added, exclusions_of(database), first or "", last or "", copies)
+        return CorpusHistory(added, exclusions_of(database), first or "", last or "", copies)
 
 
-def exclusions_of(database: sqlite3.Connection) -> list[Exclusion]:
+def exclusions_of(database: sqlite3.Connection) -> list[AppliedExclusion]:
     """Give the steps that stand, in their order. A step with a rule holds for later texts too."""
     rows = database.execute(
         """SELECT id, subject, (SELECT count(*) FROM texts WHERE removal_id = r.id), time,
@@ -66,5 +66,6 @@ def exclusions_of(database: sqlite3.Connection) -> list[Exclusion]:
            FROM removals r WHERE kind = 'texts' AND undone IS NULL ORDER BY id"""
     )
     return [
-        Exclusion(number, reason, texts, time, bool(partial)) for number, reason, texts, time, partial in rows
+        AppliedExclusion(number, reason, texts, time, bool(partial))
+        for number, reason, texts, time, partial in rows
     ]

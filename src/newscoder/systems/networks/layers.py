@@ -30,7 +30,7 @@ class Windows:
         return torch.stack([part.amax(dim=0) for part in features.split(self.counts)])
 
 
-class Inputs(nn.Module):
+class InputLayer(nn.Module):
     """Standardises token vectors, mixes ELMo's layers with trained weights and a scale, and cuts windows."""
 
     mean: Tensor
@@ -61,7 +61,7 @@ class Inputs(nn.Module):
 class Network(nn.Module):
     """Gives texts x heads x codes. The first head is for documents, and a second for sentences."""
 
-    inputs: Inputs
+    inputs: InputLayer
 
 
 class Convolutional(Network):
@@ -69,7 +69,7 @@ class Convolutional(Network):
     STRIDE, FIELD = 27, 58
     """Tokens from one output of the last pooling to the next, and those that each depends on."""
 
-    def __init__(self, inputs: Inputs, codes: int) -> None:
+    def __init__(self, inputs: InputLayer, codes: int) -> None:
         super().__init__()
         self.inputs, self.convolutions, size = inputs, nn.Sequential(), inputs.size
         for filters, width in self.FILTERS:
@@ -109,7 +109,7 @@ class BothWays(nn.Module):
 
 
 class Attentive(Network):
-    def __init__(self, inputs: Inputs, codes: int) -> None:
+    def __init__(self, inputs: InputLayer, codes: int) -> None:
         super().__init__()
         self.inputs = inputs
         self.first, self.second = BothWays(nn.GRU, inputs.size, 128), BothWays(nn.GRU, 2 * 128, 64)
@@ -132,7 +132,7 @@ class Attentive(Network):
 class TwoHeaded(Network):
     CELLS = 10
 
-    def __init__(self, inputs: Inputs, codes: int, pooling: str) -> None:
+    def __init__(self, inputs: InputLayer, codes: int, pooling: str) -> None:
         super().__init__()
         self.inputs, self.pooling = inputs, pooling
         self.shared = BothWays(nn.LSTM, inputs.size, self.CELLS)

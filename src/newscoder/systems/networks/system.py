@@ -23,7 +23,7 @@ from newscoder.features.vectors.trained import METHODS, train_vectors, training_
 from newscoder.systems import learning
 from newscoder.systems.base import State, System
 from newscoder.systems.networks.fitted import TOKENS_AT_ONCE, VECTORS, FittedNetworks
-from newscoder.systems.networks.layers import Attentive, Convolutional, Inputs, Network, TwoHeaded
+from newscoder.systems.networks.layers import Attentive, Convolutional, InputLayer, Network, TwoHeaded
 from newscoder.systems.networks.sequences import Sequences, embedded, read_sequences, sentences_within
 
 _DOCUMENTS, _SENTENCES = 0, 1
@@ -50,7 +50,7 @@ class _Networks(System):
     long_texts: Literal["windows", "truncate"] = "windows"
 
     @abstractmethod
-    def _network(self, inputs: Inputs, codes: int) -> Network: ...
+    def _network(self, inputs: InputLayer, codes: int) -> Network: ...
 
     def _optimizer(self, network: Network) -> torch.optim.Optimizer:
         return torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
@@ -124,7 +124,7 @@ class _Networks(System):
         return FittedNetworks(variables, networks, state, self._limit)
 
     def _untrained(self, shape: Sequence[int], variable: Variable) -> Network:
-        return self._network(Inputs(shape, self.max_tokens, self.dropout), len(variable.codes))
+        return self._network(InputLayer(shape, self.max_tokens, self.dropout), len(variable.codes))
 
     def _texts(self, data: TrainingSet) -> list[TextLike]:
         """The documents, and then any coded sentences."""
@@ -230,7 +230,7 @@ class Cnn(_Networks):
     architecture: ClassVar[str] = "a convolutional network"
     seconds_a_token: ClassVar[float] = 6e-5
 
-    def _network(self, inputs: Inputs, codes: int) -> Network:
+    def _network(self, inputs: InputLayer, codes: int) -> Network:
         return Convolutional(inputs, codes)
 
 
@@ -241,7 +241,7 @@ class BiGru(_Networks):
 
     max_tokens: Annotated[int, Field(ge=1, le=10_000)] = 100
 
-    def _network(self, inputs: Inputs, codes: int) -> Network:
+    def _network(self, inputs: InputLayer, codes: int) -> Network:
         return Attentive(inputs, codes)
 
 
@@ -255,7 +255,7 @@ class Multitask(_Networks):
     pooling: Literal["max", "last"] = "max"
     """What the heads see of the LSTM: each cell's maximum over the text, or its last state."""
 
-    def _network(self, inputs: Inputs, codes: int) -> Network:
+    def _network(self, inputs: InputLayer, codes: int) -> Network:
         return TwoHeaded(inputs, codes, self.pooling)
 
     def _optimizer(self, network: Network) -> torch.optim.Optimizer:

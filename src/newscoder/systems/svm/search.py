@@ -28,7 +28,7 @@ class Choice(NamedTuple):
     c: float
 
 
-class Grid(NamedTuple):
+class SettingsGrid(NamedTuple):
     """The values to try. A tie goes to the earlier one, so the plainest come first."""
 
     drop_stop_words: Sequence[bool] = (False, True)
@@ -39,7 +39,7 @@ class Grid(NamedTuple):
     c: Sequence[float] = (1.0, 0.3, 0.1, 0.01)
 
     @classmethod
-    def of(cls, choice: Choice) -> "Grid":
+    def of(cls, choice: Choice) -> "SettingsGrid":
         return cls._make([value] for value in choice)
 
 
@@ -55,7 +55,7 @@ class Svm:
 
 
 @dataclass(frozen=True)
-class Search:
+class GridSearch:
     """One variable's coded rows."""
 
     counts: Mapping[bool, TermCounts]
@@ -68,18 +68,18 @@ class Search:
     idf: bool
     blender: Blender | None
 
-    def learn(self, grid: Grid, seed: int) -> tuple[Choice, Svm, np.ndarray]:
+    def learn(self, grid: SettingsGrid, seed: int) -> tuple[Choice, Svm, np.ndarray]:
         """Choose on one fifth of the real rows, calibrate on all five fifths, and fit on every row."""
         fold_of = self._folds(seed)
         choice = self.choose(grid, fold_of == 0)
         scores = np.zeros((len(self.targets), self.codes))
         for fold in np.unique(fold_of):
             held = fold_of == fold
-            ((_, _, scores[held]),) = self._fits(Grid.of(choice), held)
-        ((_, svm, _),) = self._fits(Grid.of(choice), np.zeros(len(self.targets), dtype=bool))
+            ((_, _, scores[held]),) = self._fits(SettingsGrid.of(choice), held)
+        ((_, svm, _),) = self._fits(SettingsGrid.of(choice), np.zeros(len(self.targets), dtype=bool))
         return choice, svm, _calibration(scores[self.real], self.targets[self.real])
 
-    def choose(self, grid: Grid, held: np.ndarray) -> Choice:
+    def choose(self, grid: SettingsGrid, held: np.ndarray) -> Choice:
         real = self.real[held]
         human = self.targets[held][real]
         scores = {
@@ -97,7 +97,7 @@ class Search:
         fold_of[groups] = folds(self.targets[self.real, None], groups, FOLDS, seed)
         return np.unique(fold_of[self.groups], return_inverse=True)[1]
 
-    def _fits(self, grid: Grid, held: np.ndarray) -> Iterator[tuple[Choice, Svm, np.ndarray]]:
+    def _fits(self, grid: SettingsGrid, held: np.ndarray) -> Iterator[tuple[Choice, Svm, np.ndarray]]:
         """Fit each setting without the held rows, and score those. Features are made once for many."""
         train, test = np.flatnonzero(~held), np.flatnonzero(held)
         for drop in grid.drop_stop_words:

@@ -15,7 +15,7 @@ from newscoder.core.training_set import TextLike, TrainingLog, TrainingSet
 from newscoder.core.variable import Variable
 from newscoder.systems.base import State, System
 from newscoder.systems.evidence import with_evidence
-from newscoder.systems.svm.search import Choice, Grid, Search, Svm, log_probabilities
+from newscoder.systems.svm.search import Choice, GridSearch, SettingsGrid, Svm, log_probabilities
 from newscoder.systems.svm.terms import TermCounts, TermVocabulary, count_terms
 from newscoder.text.words import keyword_counts, stop_words
 
@@ -109,7 +109,7 @@ class TfIdf(System):
         heads, logs = [], {}
         for column, variable in track(list(enumerate(data.variables)), "Searching settings"):
             rows = data.coded_rows(column)
-            search = Search(
+            search = GridSearch(
                 counts={drop: TermCounts(each.terms, each.matrix[rows]) for drop, each in counts.items()},
                 keywords=_keyword_feature(variable, [data.texts[row].article for row in rows]),
                 targets=data.targets[rows, column].astype(int),
@@ -135,12 +135,12 @@ class TfIdf(System):
             heads.append(_Head(Choice(**choice), svm, arrays[f"calibration{n}"]))
         return _Fitted(variables, heads, self.language)
 
-    def _grid(self, data: TrainingSet) -> Grid:
-        given = {name: getattr(self, name) for name in Grid._fields}
+    def _grid(self, data: TrainingSet) -> SettingsGrid:
+        given = {name: getattr(self, name) for name in SettingsGrid._fields}
         if data.weigh_classes:
             given["class_weights"] = True
         fixed: Any = {name: [None if v == "all" else v] for name, v in given.items() if v is not None}
-        return Grid(**fixed)
+        return SettingsGrid(**fixed)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ Several = Annotated[list[str], Form(default_factory=list)]
 
 
 @dataclass(frozen=True, order=True)
-class Entry:
+class NavigationEntry:
     """A line of the navigation."""
 
     place: int
@@ -59,9 +59,9 @@ class Entry:
     """The page of the manual that explains it."""
 
 
-MY_CODING = Entry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3", manual="coders")
+MY_CODING = NavigationEntry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3", manual="coders")
 BOOK = "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zv14"
-_FOR_CODERS = [MY_CODING, Entry(50, "Codebook", "/code/codebook", BOOK, manual="coders")]
+_FOR_CODERS = [MY_CODING, NavigationEntry(50, "Codebook", "/code/codebook", BOOK, manual="coders")]
 
 
 @dataclass(frozen=True)

@@ -211,7 +211,7 @@ def _back_up(app: FastAPI, project: Project, stopped: Event) -> None:
         with suppress(Cancelled), cancellable(stopped.is_set):
             backups.back_up_daily(project, date.today())
         app.state.standing.pop("backup", None)
-    except backups.DamagedError as error:
+    except backups.DamagedStudyError as error:
         advice = "Export the study now. Then stop the workbench and open it again, to restore a backup."
         app.state.standing["backup"] = Notice(f"{error.cause} {advice}", "bad")
     except NewscoderError as error:

@@ -10,11 +10,13 @@ from newscoder.intercoder.result import CoderAgreement
 from newscoder.project import rounds, settling
 from newscoder.project.project import Project
 from newscoder.study.roles import for_agreement
-from newscoder.web.workbench.frame import Entry, Round, Study, fragment, page
+from newscoder.web.workbench.frame import NavigationEntry, Round, Study, fragment, page
 
 router = APIRouter(prefix="/agreement")
 NAVIGATION = [
-    Entry(50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z", manual="agreement")
+    NavigationEntry(
+        50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z", manual="agreement"
+    )
 ]
 
 _last: dict[tuple[str, int], tuple[dict[int, str], CoderAgreement | None]] = {}

@@ -12,11 +12,13 @@ from newscoder.core.document import Document
 from newscoder.core.errors import NewscoderError
 from newscoder.project import analysis, browsing, coded_archive, results, rounds, texts, updating
 from newscoder.project.project import CODED_ARCHIVE, Project
-from newscoder.web.workbench.frame import Entry, Id, Study, go, page
+from newscoder.web.workbench.frame import Id, NavigationEntry, Study, go, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/archive")
-NAVIGATION = [Entry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4", manual="coding")]
+NAVIGATION = [
+    NavigationEntry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4", manual="coding")
+]
 
 Span = tuple[int, int]
 _START, _END = "\ufdd0", "\ufdd1"
@@ -24,7 +26,7 @@ _START, _END = "\ufdd0", "\ufdd1"
 
 
 @router.get("")
-def overview(request: Request, project: Study, wanted: Annotated[browsing.Filter, Query()]) -> Response:
+def overview(request: Request, project: Study, wanted: Annotated[browsing.CodedFilter, Query()]) -> Response:
     """A list is shown only after `look` has noted its items."""
     result = results.find(project, CODED_ARCHIVE)
     found = browsing.listing(project, wanted) if wanted.choice and result and not result.damaged else None
@@ -58,7 +60,7 @@ def update(request: Request, project: Study) -> Response:
 
 
 @router.post("/look")
-def look(request: Request, project: Study, wanted: Annotated[browsing.Filter, Form()]) -> Response:
+def look(request: Request, project: Study, wanted: Annotated[browsing.CodedFilter, Form()]) -> Response:
     _require_codes(project)
     browsing.note_seen(project, [item["number"] for item in browsing.listing(project, wanted).items])
     return go(request, f"/archive?{urlencode(wanted.model_dump(exclude_defaults=True))}")

@@ -20,13 +20,13 @@ from newscoder.project import (
     updating,
 )
 from newscoder.project.project import Project
-from newscoder.project.report_links import Report
-from newscoder.web.workbench.frame import Entry, Several, Study, Text, download, go, page, received
+from newscoder.project.report_links import EventReport
+from newscoder.web.workbench.frame import NavigationEntry, Several, Study, Text, download, go, page, received
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/events")
 NAVIGATION = [
-    Entry(
+    NavigationEntry(
         82,
         "Events",
         "/events",
@@ -127,7 +127,7 @@ def one(request: Request, project: Study, id: str = "") -> Response:
 
 @router.post("/split")
 def split(request: Request, project: Study, event_id: Text, id: Text, event: Text = "") -> Response:
-    events.split_off(project, event_id, Report(id, event))
+    events.split_off(project, event_id, EventReport(id, event))
     events.link_again(project)
     return started(request, "/events")
 
@@ -163,7 +163,7 @@ def decide(
     same: Annotated[Literal["yes", "no", "unknown"], Form()] = "unknown",
 ) -> Response:
     answer = None if same == "unknown" else same == "yes"
-    report_links.record(project, Report(id, event), Report(other_id, other_event), answer)
+    report_links.record(project, EventReport(id, event), EventReport(other_id, other_event), answer)
     return go(request, "/events/links", "Took the link back." if answer is None else "")
 
 
@@ -227,7 +227,7 @@ def bring_in(request: Request, project: Study, uploads: list[UploadFile]) -> Res
     return go(request, "/events/counts", f"Took {count(answers, 'answer')}.")
 
 
-def _sample(project: Project) -> event_sample.Sample:
+def _sample(project: Project) -> event_sample.EventSample:
     if not (sample := event_sample.latest(project)):
         raise NewscoderError("Draw a sample first.")
     return sample

@@ -12,13 +12,15 @@ from newscoder.core.errors import NewscoderError
 from newscoder.exploration.result import NO_FINDINGS
 from newscoder.project import exploring, open_cases, people, results, rounds, search, texts, themes
 from newscoder.project.project import Project
-from newscoder.web.workbench.frame import Entry, Id, Study, Text, Ticked, go, page
+from newscoder.web.workbench.frame import Id, NavigationEntry, Study, Text, Ticked, go, page
 from newscoder.web.workbench.screens.jobs import Background, started
 from newscoder.web.workbench.screens.texts import Wanted, exclude_texts
 
 router = APIRouter(prefix="/explore")
 NAVIGATION = [
-    Entry(15, "Explore", "/explore", "M10.5 17a6.5 6.5 0 1 0-.01 0zM15.5 15.5L20 20", manual="explore")
+    NavigationEntry(
+        15, "Explore", "/explore", "M10.5 17a6.5 6.5 0 1 0-.01 0zM15.5 15.5L20 20", manual="explore"
+    )
 ]
 
 Level = Literal["broad", "medium", "fine"]
@@ -134,7 +136,7 @@ def words(request: Request, project: Study) -> Response:
     sides, mistake = [], ""
     try:
         chosen = [
-            exploring.selected(project, search.Filter(*(form[name] for name in names[:-1])), form["code"])
+            exploring.selected(project, search.TextFilter(*(form[name] for name in names[:-1])), form["code"])
             for form in forms
         ]
         sides = exploring.compare(project, *chosen) if texts.total(project) else []

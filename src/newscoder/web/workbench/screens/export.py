@@ -5,10 +5,10 @@ from fastapi import APIRouter, Request, Response
 from newscoder.files import refi
 from newscoder.files.tables import write_table
 from newscoder.project import backups, codebooks, exchange, revisions
-from newscoder.web.workbench.frame import Entry, Study, download, page
+from newscoder.web.workbench.frame import NavigationEntry, Study, download, page
 
 router = APIRouter(prefix="/export")
-NAVIGATION = [Entry(90, "Export", "/export", "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14")]
+NAVIGATION = [NavigationEntry(90, "Export", "/export", "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14")]
 
 
 @router.get("")

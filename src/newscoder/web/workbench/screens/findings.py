@@ -16,11 +16,11 @@ from newscoder.project.project import Project
 from newscoder.project.series import quoted
 from newscoder.regression.result import Regression
 from newscoder.regression.tables import chart_caption, regression_tables
-from newscoder.web.workbench.frame import Entry, Id, Several, Study, Text, go, page
+from newscoder.web.workbench.frame import Id, NavigationEntry, Several, Study, Text, go, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/findings")
-NAVIGATION = [Entry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings")]
+NAVIGATION = [NavigationEntry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings")]
 
 _MOST_ROWS = 1000
 _COLUMNS = {

@@ -10,11 +10,11 @@ from newscoder.core.errors import NewscoderError
 from newscoder.project import codebooks, coded_items, reliability, rounds, texts, updating
 from newscoder.project.next_step import next_step
 from newscoder.project.project import Project
-from newscoder.web.workbench.frame import Entry, Study, Who, fragment, page
+from newscoder.web.workbench.frame import NavigationEntry, Study, Who, fragment, page
 from newscoder.web.workbench.screens.agreement import measured
 
 router = APIRouter()
-NAVIGATION = [Entry(0, "Overview", "/", "M4 11l8-7 8 7M6 9.5V20h12V9.5")]
+NAVIGATION = [NavigationEntry(0, "Overview", "/", "M4 11l8-7 8 7M6 9.5V20h12V9.5")]
 
 
 @router.get("/")

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from newscoder.core.recommendations import recommended_steps
 from newscoder.project import jobs
-from newscoder.project.executor import Executor
+from newscoder.project.executor import JobRunner
 from newscoder.project.messages import for_screen
 from newscoder.web.workbench.frame import TEMPLATES, Id, Study, fragment, go
 
@@ -20,10 +20,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
-def _executor_of(app: FastAPI) -> Executor:
+def _executor_of(app: FastAPI) -> JobRunner:
     if not hasattr(app.state, "executor"):
-        app.state.executor = Executor(app.state.project)
-    executor: Executor = app.state.executor
+        app.state.executor = JobRunner(app.state.project)
+    executor: JobRunner = app.state.executor
     return executor
 
 
@@ -36,7 +36,7 @@ TEMPLATES.globals["recommended_steps"] = recommended_steps
 TEMPLATES.filters["for_screen"] = for_screen
 
 router = APIRouter(prefix="/jobs", lifespan=_lifespan)
-Background = Annotated[Executor, Depends(_executor)]
+Background = Annotated[JobRunner, Depends(_executor)]
 
 
 def started(request: Request, path: str) -> Response:

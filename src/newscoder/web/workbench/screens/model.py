@@ -5,11 +5,11 @@ from fastapi import APIRouter, Request, Response
 from newscoder.core.errors import NewscoderError
 from newscoder.project import analysis, coded_items, kinds, reliability, results, suspects
 from newscoder.project.freshness import MODEL
-from newscoder.web.workbench.frame import Entry, Study, Text, Ticked, page
+from newscoder.web.workbench.frame import NavigationEntry, Study, Text, Ticked, page
 from newscoder.web.workbench.screens.jobs import Background, started
 
 router = APIRouter(prefix="/model")
-NAVIGATION = [Entry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16", manual="coding")]
+NAVIGATION = [NavigationEntry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16", manual="coding")]
 
 
 @router.get("")

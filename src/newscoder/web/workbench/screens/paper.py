@@ -9,11 +9,13 @@ from fastapi.responses import FileResponse
 from newscoder.core.errors import NewscoderError
 from newscoder.project import analysis, codebooks, events, jobs, kinds, results, updating
 from newscoder.project.reliability import EXAMPLES
-from newscoder.web.workbench.frame import Entry, Study, Text, download, page
+from newscoder.web.workbench.frame import NavigationEntry, Study, Text, download, page
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter()
-NAVIGATION = [Entry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix")]
+NAVIGATION = [
+    NavigationEntry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix")
+]
 
 _DOWNLOAD = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
 """A chart needs its styles, and no file of a study may run a script."""

@@ -26,8 +26,8 @@ from newscoder.project import (
 from newscoder.project.project import CODED_ARCHIVE, Project
 from newscoder.web.workbench.access import MAX_UPLOAD_MB
 from newscoder.web.workbench.frame import (
-    Entry,
     Id,
+    NavigationEntry,
     Study,
     Ticked,
     Unconfirmed,
@@ -37,7 +37,7 @@ from newscoder.web.workbench.frame import (
 )
 
 router = APIRouter(prefix="/rounds")
-NAVIGATION = [Entry(40, "Rounds", "/rounds", "M20 12a8 8 0 1 1-2.5-5.8M20 4v4h-4")]
+NAVIGATION = [NavigationEntry(40, "Rounds", "/rounds", "M20 12a8 8 0 1 1-2.5-5.8M20 4v4h-4")]
 
 _PILOT, _VALIDATION = 50, 300
 

@@ -63,7 +63,7 @@ def fit(
     searched_all: Ticked = False,
     formula: Text = "",
 ) -> Response:
-    question = series.Question(
+    question = series.SeriesQuestion(
         outcome=outcome,
         exposures=exposures,
         summary=summary,

@@ -155,7 +155,7 @@ def _chosen_codes(
 def _chosen_marks(
     case: settling.Case, variables: Sequence[Variable], document: Document, form: FormData
 ) -> dict[tuple[int, str], list[cells.Mark]]:
-    def chosen(field: comparing_marks.Field) -> list[cells.Mark]:
+    def chosen(field: comparing_marks.ComparedVariable) -> list[cells.Mark]:
         ticks, typed = (
             list(map(str, form.getlist(f"mark:{field.key}"))),
             str(form.get(f"typed:{field.key}", "")),

@@ -6,11 +6,11 @@ from newscoder.core.errors import NewscoderError, count
 from newscoder.project import links, people, practice, removals, revisions
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import UNENCRYPTED, cookie_name
-from newscoder.web.workbench.frame import Entry, Id, Study, Text, Ticked, Unconfirmed, go, page
+from newscoder.web.workbench.frame import Id, NavigationEntry, Study, Text, Ticked, Unconfirmed, go, page
 
 router = APIRouter(prefix="/team")
 NAVIGATION = [
-    Entry(
+    NavigationEntry(
         30,
         "Team",
         "/team",

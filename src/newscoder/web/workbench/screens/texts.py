@@ -13,8 +13,8 @@ from newscoder.project import exclusions, memos, removals, search, texts, upload
 from newscoder.project.project import Project
 from newscoder.study.store.corpus import BY_HAND
 from newscoder.web.workbench.frame import (
-    Entry,
     Id,
+    NavigationEntry,
     Study,
     Text,
     Ticked,
@@ -25,9 +25,11 @@ from newscoder.web.workbench.frame import (
 from newscoder.web.workbench.screens.uploading import files
 
 router = APIRouter(prefix="/texts")
-NAVIGATION = [Entry(10, "Texts", "/texts", "M6 3h8l5 5v13H6zM14 3v5h5M9 13h7M9 17h7", manual="texts")]
+NAVIGATION = [
+    NavigationEntry(10, "Texts", "/texts", "M6 3h8l5 5v13H6zM14 3v5h5M9 13h7M9 17h7", manual="texts")
+]
 
-Wanted = Annotated[search.Filter, Depends()]
+Wanted = Annotated[search.TextFilter, Depends()]
 
 
 @router.get("")
