@@ -16,16 +16,17 @@ from newscoder.project.demo import write_demo_files
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL, CASE_STUDIES = (ROOT / "docs" / "tutorial.md").read_text("utf-8").split("## Case study", 1)
 
 
-def commands(page):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+def commands(part):
+    blocks = re.findall(r"```sh\n(.*?)```", part, re.DOTALL)
     return list(map(shlex.split, "".join(blocks).splitlines()))
 
 
 def test_the_tutorials_commands_run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for program, *arguments in commands("tutorial.md"):
+    for program, *arguments in commands(TUTORIAL):
         if program == "cd":
             monkeypatch.chdir(arguments[0])
             continue
@@ -45,9 +46,7 @@ def test_the_tutorials_commands_run(cli, tmp_path, monkeypatch):
 def test_the_case_studies_find_what_the_demo_was_made_with(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_demo_files(tmp_path)
-    for program, *arguments in commands("case-studies.md"):
-        if program == "cd" or arguments[0] == "demo":
-            continue
+    for _, *arguments in commands(CASE_STUDIES):
         cli(*arguments)
         if arguments[0] == "sample":
             fill_in(arguments[-1], codes)

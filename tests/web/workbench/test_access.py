@@ -63,7 +63,8 @@ def test_a_coder_reaches_only_their_own_work(project, visit):
 def test_each_screen_links_to_a_page_of_the_manual(app, owner, visit):
     for entry in app.state.navigation:
         (path,) = re.findall(r'href="(/manual/.*?)"', owner.get(entry.path).text)
-        assert "<h2" in visit(ANNA).get(path).text, path
+        anchor = path.partition("#")[2]
+        assert f'<h2 id="{anchor}' in visit(ANNA).get(path).text, path
     assert owner.get("/manual/%2e%2e/pyproject.toml").status_code == 404
 
 

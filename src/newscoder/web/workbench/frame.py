@@ -55,13 +55,13 @@ class NavigationEntry:
     path: str
     icon: str
     """The `d` of an SVG path, drawn as a line in a square of 24."""
-    manual: str = "workbench"
-    """The page of the manual that explains it."""
+    manual: str = "workbench.md"
+    """The page of the manual that explains it, and any anchor."""
 
 
-MY_CODING = NavigationEntry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3", manual="coders")
+MY_CODING = NavigationEntry(45, "My coding", "/code", "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3", manual="coders.md")
 BOOK = "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zv14"
-_FOR_CODERS = [MY_CODING, NavigationEntry(50, "Codebook", "/code/codebook", BOOK, manual="coders")]
+_FOR_CODERS = [MY_CODING, NavigationEntry(50, "Codebook", "/code/codebook", BOOK, manual="coders.md")]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from newscoder.web.workbench.frame import NavigationEntry, Round, Study, fragmen
 router = APIRouter(prefix="/agreement")
 NAVIGATION = [
     NavigationEntry(
-        50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z", manual="agreement"
+        50, "Agreement", "/agreement", "M9 18a6 6 0 1 0-.01 0zM15 18a6 6 0 1 0-.01 0z", manual="sheets.md"
     )
 ]
 

@@ -17,7 +17,7 @@ from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/archive")
 NAVIGATION = [
-    NavigationEntry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4", manual="coding")
+    NavigationEntry(70, "Archive", "/archive", "M4 5h16v4H4zM5.5 9v10h13V9M10 13h4", manual="coding.md")
 ]
 
 Span = tuple[int, int]

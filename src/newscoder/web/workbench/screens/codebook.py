@@ -33,7 +33,7 @@ from newscoder.web.workbench.large_forms import LargeForm, filled
 from newscoder.web.workbench.variable_form import VariableForm, plain
 
 router = APIRouter(prefix="/codebook")
-NAVIGATION = [NavigationEntry(20, "Codebook", "/codebook", BOOK, manual="codebook")]
+NAVIGATION = [NavigationEntry(20, "Codebook", "/codebook", BOOK, manual="codebook.md")]
 
 _SHOWN, _ANSWERS_SHOWN = 200, 2000
 _NEW = Variable("", ("0", "1"), code_labels={"0": "no", "1": "yes"})

@@ -31,7 +31,7 @@ NAVIGATION = [
         "Events",
         "/events",
         "M12 21c-4-4.5-7-8-7-11a7 7 0 0 1 14 0c0 3-3 6.5-7 11zM12 12a2 2 0 1 0-.01 0z",
-        manual="events",
+        manual="events.md#from-reports-to-events",
     )
 ]
 

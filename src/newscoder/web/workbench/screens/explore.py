@@ -19,7 +19,11 @@ from newscoder.web.workbench.screens.texts import Wanted, exclude_texts
 router = APIRouter(prefix="/explore")
 NAVIGATION = [
     NavigationEntry(
-        15, "Explore", "/explore", "M10.5 17a6.5 6.5 0 1 0-.01 0zM15.5 15.5L20 20", manual="explore"
+        15,
+        "Explore",
+        "/explore",
+        "M10.5 17a6.5 6.5 0 1 0-.01 0zM15.5 15.5L20 20",
+        manual="texts.md#explore-themes",
     )
 ]
 

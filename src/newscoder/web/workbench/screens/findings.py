@@ -20,7 +20,7 @@ from newscoder.web.workbench.frame import Id, NavigationEntry, Several, Study, T
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/findings")
-NAVIGATION = [NavigationEntry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings")]
+NAVIGATION = [NavigationEntry(80, "Findings", "/findings", "M5 20V11M12 20V4M19 20v-6", manual="findings.md")]
 
 _MOST_ROWS = 1000
 _COLUMNS = {
@@ -118,7 +118,7 @@ def show(request: Request, project: Study, number: Id) -> Response:
         facts=facts,
         tables=tables,
         charts=charts,
-        manual="findings" if job.kind == "estimate" else "regression",
+        manual="findings.md" if job.kind == "estimate" else "regression.md",
         variables=variables,
         rows=_shown(facts, variables, "means", "estimates"),
         tests=_shown(facts, variables, "tests"),

@@ -20,7 +20,7 @@ def form(request: Request, executor: Background) -> Response:
         connection=executor.connection,
         trial=executor.trial,
         example=EXAMPLE,
-        manual="language-models",
+        manual="coding.md#a-language-model-as-a-second-coder",
     )
 
 

@@ -9,7 +9,7 @@ from newscoder.web.workbench.frame import NavigationEntry, Study, Text, Ticked, 
 from newscoder.web.workbench.screens.jobs import Background, started
 
 router = APIRouter(prefix="/model")
-NAVIGATION = [NavigationEntry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16", manual="coding")]
+NAVIGATION = [NavigationEntry(60, "Model", "/model", "M4 19c3-9 7-12 16-13M4 4v16h16", manual="coding.md")]
 
 
 @router.get("")

@@ -14,7 +14,7 @@ from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter()
 NAVIGATION = [
-    NavigationEntry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix")
+    NavigationEntry(85, "Paper", "/paper", "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6", manual="appendix.md")
 ]
 
 _DOWNLOAD = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}

@@ -25,7 +25,7 @@ def form(request: Request, project: Study, name: str = "") -> Response:
     return page(
         request,
         "series.html",
-        manual="regression",
+        manual="regression.md#effects-over-time",
         names=names,
         series=chosen,
         problem=problem,

@@ -26,7 +26,7 @@ from newscoder.web.workbench.screens.uploading import files
 
 router = APIRouter(prefix="/texts")
 NAVIGATION = [
-    NavigationEntry(10, "Texts", "/texts", "M6 3h8l5 5v13H6zM14 3v5h5M9 13h7M9 17h7", manual="texts")
+    NavigationEntry(10, "Texts", "/texts", "M6 3h8l5 5v13H6zM14 3v5h5M9 13h7M9 17h7", manual="texts.md")
 ]
 
 Wanted = Annotated[search.TextFilter, Depends()]
