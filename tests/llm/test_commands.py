@@ -215,3 +215,28 @@ def test_endpoint_is_harmless_to_a_model_that_asks_nobody(server):
     assert len(model.code(ARCHIVE, endpoint=server.url)) == 120 and not server.requests
     with pytest.raises(newscoder.NewscoderError, match="trained without hints"):
         model.code(ARCHIVE, hints=HINTS)
+
+
+@pytest.mark.parametrize("command", ["train", "compare"])
+def test_a_prompts_examples_lie_beside_the_model_and_its_verdict_needs_them(cli, knowing, files, command):
+    (files / "book.toml").write_text(
+        '[variables.protest]\ndefinition = "A protest."\n'
+        'examples = { 1 = ["Licensed words\\n\\nin two paragraphs", "Licensed too"], 0 = ["Licensed calm"] }',
+        "utf-8",
+    )
+    server = ("--endpoint", knowing.url)
+    cli(command, "study.csv", *SYSTEM, "--codebook", "book.toml", *server, "--out", "model")
+    newscoder.load_model("model").save("copy")
+    for file in (*(files / "model").iterdir(), *(files / "copy").iterdir()):
+        assert b"Licensed" not in file.read_bytes() and b"two paragraphs" not in file.read_bytes(), file
+
+    def coded_by(model):
+        cli("code", model, "archive.csv", *server, "--out", "coded.csv", "--force")
+        meta = read_sidecar(files / "coded.csv")
+        return meta["verdicts"]["protest"], meta["language_models"][0]["prompt"]
+
+    verdict, prompt = coded_by("copy")
+    assert verdict != "not validated" and "Example: Licensed words\n\nin two paragraphs" in prompt
+    (files / "model").rename(files / "passed-on")
+    verdict, prompt = coded_by("passed-on")
+    assert verdict == "not validated" and "Example" not in prompt

@@ -198,3 +198,11 @@ def test_fast_learns_real_headlines(shared):
     assert (
         newscoder.evaluate(model, newscoder.load_study(folder / "test.csv")).to_frame()["macro_f1"][0] > 0.85
     )
+
+
+def test_the_models_reports_name_no_coder(tmp_path):
+    frame = pd.concat([toy_frame().assign(coder=name) for name in ("Annika", "Bertil", "Cosima")])
+    trained(frame, where="coder!=Cosima", out=tmp_path / "model")
+    files = [file for file in (tmp_path / "model").iterdir() if file.name != "record.json"]
+    for name in (b"Annika", b"Bertil", b"Cosima"):
+        assert not [file.name for file in files if name in file.read_bytes()]

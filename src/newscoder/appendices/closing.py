@@ -1,6 +1,5 @@
 """What follows the tables and figures: the codebook, a language model's prompt, and the references."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +13,10 @@ from newscoder.core.options import StudyOptions
 from newscoder.core.settings import adapter, configure, setting_names
 from newscoder.core.variable import Variable
 from newscoder.files.codebook import parse_codebook, read_codebook
+from newscoder.llm.prompt import redacted
+from newscoder.model.prompts import read_prompts
 from newscoder.version import __version__
 
-_LEFT_OUT = "[left out]"
-_EXAMPLE = re.compile(r"(?<=  Example: ).+")
 _KINDS = {
     "number": "a number",
     "date": "a day",
@@ -130,8 +129,11 @@ def _rules(variable: Variable) -> Iterator[str]:
 
 def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[Paragraph]:
     uses: dict[tuple[str, str, bool], list[Mapping[str, Any]]] = {}
-    for asked in (each for output in outputs for each in output.facts.get("language_models", ())):
-        uses.setdefault((asked["model"], asked["prompt"], asked["gives_hints"]), []).append(asked["usage"])
+    for output in outputs:
+        for asked in output.facts.get("language_models", ()):
+            prompt = read_prompts(output.path).get(asked["prompt"], asked["prompt"])
+            prompt = prompt if with_examples else redacted(prompt)
+            uses.setdefault((asked["model"], prompt, asked["gives_hints"]), []).append(asked["usage"])
     if uses:
         yield Paragraph("section", "Language models")
     for (model, prompt, gives_hints), usages in uses.items():
@@ -151,15 +153,7 @@ def prompt_section(outputs: Sequence[Output], with_examples: bool) -> Iterator[P
         sentences.append("Each text was sent by itself, after these instructions:")
         yield Paragraph("heading", model)
         yield Paragraph("text", " ".join(sentences))
-        yield Paragraph("verbatim", prompt if with_examples else _without_quotations(prompt, outputs))
-
-
-def _without_quotations(prompt: str, outputs: Sequence[Output]) -> str:
-    variables = (variable for output in outputs for variable in model_variables([output]))
-    examples = {each for variable in variables for quoted in variable.examples.values() for each in quoted}
-    for example in sorted(examples, key=len, reverse=True):
-        prompt = prompt.replace(f"Example: {example}", f"Example: {_LEFT_OUT}")
-    return _EXAMPLE.sub(_LEFT_OUT, prompt)
+        yield Paragraph("verbatim", prompt)
 
 
 def reference_section(methods: Sequence[Paragraph]) -> Iterator[Paragraph]:

@@ -28,7 +28,7 @@ def train(
 ) -> Outcome:
     """Learn the variables of a coding sheet, and report how reliable each is."""
     import newscoder
-    from newscoder.training.model import examples_folder
+    from newscoder.model.prompts import examples_folder
 
     report = newscoder.train(
         sources or None,

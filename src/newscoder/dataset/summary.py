@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from newscoder.core.eligibility import implied_condition
 from newscoder.core.errors import count, some
 from newscoder.core.options import StudyOptions
+from newscoder.core.sheet import find_column
 from newscoder.core.variable import NOT_CODED
+from newscoder.dataset.conditions import parse_condition
 from newscoder.dataset.study import Study
 
 
@@ -19,6 +21,7 @@ def by_reason(left_out: Mapping[str, str]) -> Iterator[str]:
 
 
 def describe(study: Study, roles: list[str], options: StudyOptions, filtered: int) -> Iterator[str]:
+    """These lines go into a model's folder, which people pass on, so they name no coder."""
     summary = study.summary
     names = [variable.name for variable in (*study.variables, *study.marked_variables)]
     items, variables = count(len(study.documents), "item"), count(len(names), "variable")
@@ -28,7 +31,8 @@ def describe(study: Study, roles: list[str], options: StudyOptions, filtered: in
     yield f"Columns with a fixed role: {taken}."
     yield from by_reason(summary.left_out)
     if options.where:
-        yield f"Left out {count(filtered, 'row')} by --where {' and '.join(options.where)}."
+        conditions = (_without_names(text, options) for text in options.where)
+        yield f"Left out {count(filtered, 'row')} by --where {' and '.join(conditions)}."
     for ids, noun, rest in (
         (summary.texts_without_codes, "text", "without a row of codes"),
         (summary.codes_without_text, "id", "with codes but no text"),
@@ -37,7 +41,8 @@ def describe(study: Study, roles: list[str], options: StudyOptions, filtered: in
         if ids:
             yield f"Left out {count(len(ids), noun)} {rest}: {some(ids)}."
     if study.codings:
-        yield f"Several coders ({some(study.codings.coders)}) coded {count(len(study.codings.ids), 'item')}."
+        coders, items = len(study.codings.coders), count(len(study.codings.ids), "item")
+        yield f"Several coders ({coders:,} in all) coded {items}."
     if summary.repeats:
         repeats = f"{count(len(summary.repeats), 'id')} more than once ({some(summary.repeats, 10)})"
         yield f"The same coder entered {repeats}. A later row corrects an earlier one."
@@ -54,6 +59,12 @@ def describe(study: Study, roles: list[str], options: StudyOptions, filtered: in
         sizes = Counter(study.column("group"))
         ((name, size),) = sizes.most_common(1)
         yield f'{count(len(sizes), "group")}, of which the largest ("{name}") has {count(size, "item")}.'
+
+
+def _without_names(text: str, options: StudyOptions) -> str:
+    condition = parse_condition(text, options.date_order)
+    is_on_coders = find_column(condition.column, ["coder", options.coder_column or "coder"])
+    return f"{condition.column}{condition.sign}NAME" if is_on_coders else text
 
 
 def implied_conditions(study: Study) -> dict[str, str]:

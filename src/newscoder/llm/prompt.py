@@ -31,6 +31,11 @@ EVENTS = "_events"
 _QUOTE_TOKENS = 40
 _PASSAGES_TOKENS = 400
 _RUNS = re.compile(r"(\W)\1{3,}|\s+")
+_LEFT_OUT = "\n  Example: [left out]"
+_EXAMPLES = re.compile(
+    r'\n  Example: .*?(?=\n- "[^"\n]*"(?::| \(|\n)|\n\n## |\n\nAnswer with one JSON|\Z)', re.S
+)
+"""A code's examples, which may have line breaks, up to the next code or section."""
 
 
 def build_prompt(
@@ -63,6 +68,16 @@ def build_passage_prompt(model: str, questions: Sequence[HintQuestion], event: s
         sections.append(f"## {EVENTS}\nOne object for each event that the text reports. {event}".strip())
     sections.append(f"{_FINDING}\n{json.dumps(form, ensure_ascii=False)}")
     return Prompt(model, "\n\n".join(sections), {}, questions=tuple(questions))
+
+
+def redacted(instructions: str) -> str:
+    """Mark where a prompt had the codebook's examples, which are often passages of licensed articles."""
+    return _EXAMPLES.sub(_LEFT_OUT, instructions)
+
+
+def without_gaps(instructions: str) -> str:
+    """Make a redacted prompt one that can be sent."""
+    return instructions.replace(_LEFT_OUT, "")
 
 
 def quote_key(name: str, codes: Mapping[str, object]) -> str:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,6 +24,7 @@ from newscoder.model.parts import (
     write_marker,
 )
 from newscoder.model.predictor import Predictor
+from newscoder.model.prompts import with_redacted_prompt, with_whole_prompt
 from newscoder.model.validation import read_evaluations, read_validation
 from newscoder.text.profile import Profile
 from newscoder.version import __version__
@@ -65,6 +66,7 @@ def predictor_of(model: ModelLike) -> Predictor:
 
 def write_predictor(predictor: Predictor, folder: Path) -> None:
     parts = [write_arrays(part, _arrays_file(folder, number)) for number, part in enumerate(predictor.parts)]
+    parts = [replace(part, recipe=with_redacted_prompt(part.recipe)) for part in parts]
     manifest = _Manifest(
         FORMAT,
         __version__,
@@ -83,8 +85,9 @@ def write_predictor(predictor: Predictor, folder: Path) -> None:
 
 def read_predictor(folder: Path) -> Predictor:
     manifest = _read_manifest(folder)
+    described = [replace(part, recipe=with_whole_prompt(part.recipe, folder)) for part in manifest.parts]
     try:
-        parts = [restore_part(saved, _arrays_file(folder, n)) for n, saved in enumerate(manifest.parts)]
+        parts = [restore_part(saved, _arrays_file(folder, n)) for n, saved in enumerate(described)]
         marker = restore_marker(manifest.marker, folder / _MARKER) if manifest.marker else None
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(folder / MANIFEST, "a part's description is incomplete") from error

@@ -7,10 +7,10 @@ from pathlib import Path
 from newscoder.core.codebook import for_analysis
 from newscoder.core.scores import Scores
 from newscoder.core.variable import Variable
+from newscoder.model.prompts import examples_folder
 from newscoder.project import codebooks, results
 from newscoder.project.freshness import CODEBOOK, MODEL
 from newscoder.project.project import Project
-from newscoder.training.model import examples_folder
 from newscoder.training.report import Report
 
 EVALUATION = "evaluation"

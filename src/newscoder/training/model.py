@@ -29,6 +29,7 @@ from newscoder.llm.options import HintOptions
 from newscoder.model.folder import MANIFEST, fingerprint, read_predictor, write_predictor
 from newscoder.model.parts import damaged
 from newscoder.model.predictor import Predictor
+from newscoder.model.prompts import examples_folder, quoting_prompts, write_prompts
 from newscoder.model.validation import EVALUATIONS, VALIDATION, Evaluation, write_evaluations
 from newscoder.text.duplicates import near_copies, sketches_of
 from newscoder.training.predicting import marks_frame_of, prediction_frame, refuse_strings
@@ -166,13 +167,6 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(predictor, report, _read_sketches(folder / _SKETCHES), folder.absolute())
 
 
-def examples_folder(model: Path) -> Path:
-    """Name the folder beside a model's for all that quotes the study's texts."""
-    folder = model.expanduser()
-    folder = folder if folder.name not in ("", "..") else folder.resolve()
-    return folder.with_name(f"{folder.name}-examples")
-
-
 def check_model_output(folder: Path, force: bool) -> None:
     """The examples of an earlier model always give way."""
     check_output(folder, force, MANIFEST)
@@ -199,10 +193,11 @@ def settle_in(model: Model, folder: Path, pages: Mapping[str, str] | None = None
     if predictor.evaluations:
         write_evaluations(folder, predictor.evaluations, fingerprint(predictor))
     report, examples = model.report, examples_folder(folder)
-    if pages or report.has_quotes or examples.exists():
+    if pages or report.has_quotes or quoting_prompts(predictor.parts) or examples.exists():
         with replacing_folder(examples, _as_examples(model._record)) as new:
             write_page(report, new)
             write_suspects(report, new)
+            write_prompts(predictor.parts, new)
             for name, page in (pages or {}).items():
                 (new / name).write_text(page, encoding="utf-8")
 

@@ -13,6 +13,7 @@ from newscoder.core.settings import adapter
 from newscoder.core.training_set import TrainingLog
 from newscoder.core.variable import Variable
 from newscoder.dataset.study import Summary
+from newscoder.llm.prompt import redacted
 from newscoder.stats.recommendations import NOTICEABLE
 
 MORE_DOCUMENTS = 200
@@ -129,7 +130,8 @@ class Report:
         }
         suspects = [{k: cell for k, cell in row.items() if k != "evidence"} for row in self.suspects]
         marks = [{k: cell for k, cell in row.items() if k != "text"} for row in self.marks]
-        return replace(self, variables=entries, suspects=suspects, marks=marks)
+        asked = [replace(each, prompt=redacted(each.prompt)) for each in self.language_models]
+        return replace(self, variables=entries, suspects=suspects, marks=marks, language_models=asked)
 
     def __repr__(self) -> str:
         return self.rounded_frame(3).to_string(index=False)
