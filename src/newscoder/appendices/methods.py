@@ -108,7 +108,7 @@ class Methods:
         return [each for each in self.of("evaluate") if model.path in dict(each.inputs())]
 
     def _is_superseded(self, output: Output) -> bool:
-        """A separate test gives the verdicts. Items that a model picked are too hard to give any."""
+        """A separate test gives the verdicts. Items that were picked on purpose cannot give any."""
         if output.command != "train":
             return False
         purposes = (output.facts.get("training") or {}).get("by_purpose", {})

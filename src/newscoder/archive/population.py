@@ -289,8 +289,8 @@ class Population(JoinedArchive):
             )
         first = int(given.picked.argmax())
         raise NewscoderError(
-            f"{given.place(first)}: this sheet was drawn for {given.purposes[first]}. It holds the "
-            "hardest items and is no random sample, so alone it would give wrong shares.",
+            f"{given.place(first)}: this sheet was drawn for {given.purposes[first]}. Its items were "
+            "picked on purpose and are no random sample, so alone it would give wrong shares.",
             hint,
         )
 

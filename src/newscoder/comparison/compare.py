@@ -149,7 +149,7 @@ def compare(
         ]
         if picked := int(picked_rows(plan.pool.take(plan.test)).sum()):
             notes.append(
-                f"{count(picked, 'test document')} had been picked as doubtful. They count in the comparison "
+                f"{count(picked, 'test document')} had been picked on purpose. They count in the comparison "
                 "of the systems, but not in the verdicts, which are to describe the archive."
             )
         for note in notes:
@@ -241,7 +241,7 @@ def _model(
     )
     if (picked := picked_rows(tested)).any():
         tested = replace(tested, targets=np.where(picked[:, None], NOT_CODED, tested.targets))
-        method += f". The {picked.sum():,} test documents that had been picked as doubtful were not scored"
+        method += f". The {picked.sum():,} test documents that had been picked on purpose were not scored"
     report = build_report(
         replace(tested, summary=whole.summary),
         winners.parts,

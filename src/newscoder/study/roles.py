@@ -14,7 +14,7 @@ from newscoder.study.records import READ, Records
 Role = Callable[[Records], np.ndarray]
 
 _PICKED = ("training", "review")
-"""The items of such rounds are those that a model doubted."""
+"""The items of such rounds were chosen on purpose: a model doubted them, or they are like some examples."""
 
 
 def for_training(records: Records) -> np.ndarray:
@@ -39,7 +39,7 @@ class SampledAndKnown:
     known: np.ndarray
     """Those that stand for nothing but their own item."""
     picked: np.ndarray
-    """Of those, the ones that were chosen because a model doubted them."""
+    """Of those, the ones that were chosen on purpose."""
     decisions: np.ndarray
     """Neither sampled nor known: decisions on the items of other rounds."""
 

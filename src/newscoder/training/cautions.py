@@ -60,7 +60,7 @@ def purposes(study: Study) -> Counter[str]:
 
 
 def picked_rows(study: Study) -> np.ndarray:
-    """Mark the rows that were chosen because a model doubted them. A score on them describes no archive.
+    """Mark the rows that were chosen on purpose, by doubt or likeness. A score on them describes no archive.
 
     They are those that `sample` drew for training or review, and people's codes in merged data.
     """

@@ -58,7 +58,7 @@ def evaluate(
 ) -> Report:
     """Score a model against people's codes, weighted if they have sampling weights.
 
-    Documents that the model learned from, their near copies, and items that were picked as doubtful are left
+    Documents that the model learned from, their near copies, and items that were picked on purpose are left
     out. The model keeps the verdicts: for variables that had none, and for archives that are like these texts
     and unlike its training texts.
 
@@ -114,8 +114,8 @@ def _assess(
     study = study.take(np.flatnonzero(~seen))
     if (picked := picked_rows(study)).any():
         cause = (
-            f"{count(picked.sum(), 'item')} had been picked because a model doubted them, as for training "
-            "or a review. A score on such items describes no archive"
+            f"{count(picked.sum(), 'item')} had been picked on purpose, as for training or a review, and "
+            "not at random. A score on such items describes no archive"
         )
         if picked.all():
             raise NewscoderError(f"All {cause}.", "Evaluate on a fresh sample --for validation.")
@@ -145,7 +145,7 @@ def _assess(
     if seen.any():
         method += f", after leaving out {seen.sum():,} that were in training or near copies of such"
     if picked.any():
-        method += f", and without {picked.sum():,} that had been picked as doubtful"
+        method += f", and without {picked.sum():,} that had been picked on purpose"
     hints = second.table.lookup(document.id for document in study.documents) if second.table else []
     if hints and not any(hints):
         raise NewscoderError(

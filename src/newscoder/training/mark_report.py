@@ -32,7 +32,7 @@ _FEW_MARKS = 200
 def with_marks(
     report: Report, study: Study, tested: TestedMarker, seed: int, quotes: bool, by: str | None = None
 ) -> Report:
-    """Add the marked variables, scored on the documents that were not picked as doubtful."""
+    """Add the marked variables, scored on the documents that were not picked on purpose."""
     marker, examples = tested.marker, examples_of(study)
     variables = marker.variables if marker else []
     found = [

@@ -126,8 +126,8 @@ def _train(
     facts = []
     if learns and (picked := int(picked_rows(study).sum())):
         facts.append(
-            f"{count(picked, 'training document')} had been picked because a model doubted them. They taught "
-            "the model, but were not scored, since they are harder than the archive."
+            f"{count(picked, 'training document')} had been picked on purpose, and not at random. They "
+            "taught the model, but were not scored, since they do not represent the archive."
         )
         remark(facts[-1])
     tested, data = _Tested([], np.arange(len(study.documents))), None
@@ -256,7 +256,7 @@ def _study_of(codebook: CodebookLike, recipe: Recipe, reading: StudyOptions) -> 
 
 
 def _tested_rows(study: Study) -> np.ndarray:
-    """Only the rows that people coded are tested, and none that were picked as doubtful."""
+    """Only the rows that people coded are tested, and none that were picked on purpose."""
     by_people = (study.targets != NOT_CODED).any(axis=1) | ~machine_taught(study)
     return np.flatnonzero(by_people & ~picked_rows(study))
 
