@@ -266,3 +266,25 @@ def test_a_row_added_for_an_event_belongs_to_the_item_and_coder_above():
         newscoder.load_study(TEXTS, ANNA, EVENTS), "id", "event", "value"
     )
     assert not study.marks_agreement
+
+
+def speakers(*ids):
+    return pd.DataFrame({"id": ids, "variable": "speaker", "start": "", "end": "", "text": "Ann Lee"})
+
+
+@pytest.mark.parametrize("ids", [("a", "aa"), ("x1", "x2", "x3", "x4", "a", "aa", "a")])
+def test_a_mistyped_id_in_a_table_of_marks_is_refused(ids):
+    sheet = TEXTS.assign(protest=[1, 0, 0])
+    refusal = f'row {ids.index("aa") + 1}: the id "aa" is not in'
+    with pytest.raises(NewscoderError, match=refusal):
+        newscoder.load_study(sheet, marks=speakers(*ids), codebook=BOOK)
+    with pytest.raises(NewscoderError, match=refusal):
+        newscoder.agreement(sheet, marks=speakers(*ids), codebook=BOOK)
+    with pytest.raises(NewscoderError, match=refusal):
+        newscoder.estimate(sheet, codes=sheet, marks=speakers(*ids), codebook=BOOK, random=True)
+
+
+def test_a_table_of_marks_may_be_for_more_texts_than_are_given():
+    marks = speakers("x1", "x2", "x3", "x4", "a")
+    study = newscoder.load_study(TEXTS.assign(protest=[1, 0, 0]), marks=marks, codebook=BOOK)
+    assert study.marks["id"].tolist() == ["a"]

@@ -99,3 +99,22 @@ def test_a_teacher_that_learned_from_the_human_codes_stays_out_of_the_folds(tmp_
     model = newscoder.train([tmp_path / "coded.csv", human], system="fast", out=tmp_path / "m")
     assert abs(model.report.variables["coin"].scores.alpha) < 0.35
     assert "no part in that" in json.loads((tmp_path / "m" / "report.json").read_bytes())["methods"]
+
+
+def topic_only_for_protests(rows, seed=0):
+    frame = toy_frame(rows, seed)
+    return frame.assign(topic=frame["topic"].where(frame["protest"] == 1))
+
+
+def test_blanks_that_follow_another_code_are_refused_until_the_codebook_says_why(fast_model, tmp_path):
+    study, book = topic_only_for_protests(150), tmp_path / "book.toml"
+    advice = r'only_if = "protest=1" under \[variables.topic\]'
+    for job in (newscoder.train, newscoder.compare):
+        with pytest.raises(newscoder.NewscoderError, match=advice):
+            job(study, system="fast")
+    with pytest.raises(newscoder.NewscoderError, match=advice):
+        newscoder.evaluate(fast_model, topic_only_for_protests(80, seed=7))
+    for line, coded in (('only_if = "protest=1"', False), ('blank = "not coded"', True)):
+        book.write_text(f"[variables.protest]\n[variables.topic]\n{line}\n", "utf-8")
+        found = newscoder.train(study, system="fast", codebook=book).predict(study["text"])
+        assert set(found["topic"][found["protest"] == 0].notna()) == {coded}

@@ -117,8 +117,9 @@ class SamplingDesign:
             f"{sheets} has no code for {subject} on {count(number, 'item')} amid coded ones: "
             f"{some(self.archive.ids(gaps), 8)}. They are blank, skipped, or tied between coders, and "
             "leaving them out would give wrong figures. Code or settle them.",
-            'If a blank means no, write that code into the codebook, as in blank = "0". If an item cannot be '
-            "coded, give it a code that the codebook lists under missing.",
+            'If a blank means no, write that code into the codebook, as in blank = "0". If the question is '
+            "asked of some items only, write its only_if there. If an item cannot be coded, give it a code "
+            "that the codebook lists under missing.",
         )
 
     def check_missing_rows(

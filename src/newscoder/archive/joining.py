@@ -22,6 +22,7 @@ from newscoder.core.variable import code_key
 from newscoder.dataset.conditions import WORDS, meeting, parse_condition
 from newscoder.files.sources import Sources
 from newscoder.sheets.cells import read_codes
+from newscoder.sheets.marks import check_ids
 
 
 def read_inputs(
@@ -79,6 +80,7 @@ def applicable(
 
 def in_archive(sheets: CodedSheets, found: np.ndarray, archive: Archive) -> CodedSheets:
     """Keep the rows whose id was `found` in the archive, and name the others."""
+    check_ids(sheets.pool, found, archive.name)
     for sheet, strangers in sheets.table[~found].groupby("sheet", sort=False)["id"]:
         rows = count(len(strangers), "row")
         warn(f"Left out {rows} of {sheet} whose id is not in {archive.name}: {some(strangers.unique(), 10)}.")

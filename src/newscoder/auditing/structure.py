@@ -43,8 +43,8 @@ def conditions(study: Study) -> Iterator[Problem]:
             "only_if",
             f"It seems that {some(names, 12)} {'is' if len(names) == 1 else 'are'} coded only where "
             f"{condition}.",
-            f'If so, write only_if = "{condition}" in the codebook. Else a model codes the other items too, '
-            "and shares get the wrong base.",
+            f'If so, write only_if = "{condition}" in the codebook. If not, say there what a blank '
+            "means. Other commands refuse the sheet until then.",
             (),
             names,
         )

@@ -17,7 +17,7 @@ from newscoder.core.options import StudyOptions, as_settings
 from newscoder.core.run import warn
 from newscoder.core.settings import configure
 from newscoder.core.sheet import Sheet, find_column
-from newscoder.core.variable import Variable, code_key
+from newscoder.core.variable import BLANK_IS_NOT_CODED, Variable, code_key
 from newscoder.dataset import texts
 from newscoder.dataset.assemble import assemble
 from newscoder.dataset.conditions import WORDS, parse_condition
@@ -27,7 +27,8 @@ from newscoder.files import study_folder
 from newscoder.files.codebook import read_codebook
 from newscoder.files.sources import Source, Sources, documents_of, listed, source_files
 from newscoder.files.tables import is_table, read_table
-from newscoder.sheets.ambiguity import Doubt
+from newscoder.sheets.ambiguity import Doubt, table_of
+from newscoder.sheets.marks import check_ids
 from newscoder.sheets.pool import Pool
 from newscoder.sheets.sources import expanded, is_sheet, open_codes
 from newscoder.study import roles
@@ -77,8 +78,7 @@ def as_study(
     if not isinstance(study, Study):
         role = roles.for_validation if known else roles.for_training
         loaded = _with_variables(load_corpus(study, codes, codebook, options, known, role=role, marks=marks))
-        if not known:
-            _check_conditions(loaded)
+        _check_conditions(loaded)
         return loaded
     given = {"codes": codes, "marks": listed(marks) or None, "codebook": codebook, **api.given(options)}
     if unused := [name for name, value in given.items() if value is not None]:
@@ -106,6 +106,7 @@ def load_corpus(
     else:
         pool, documents, uncoded = _split(listed(source), listed(marks), settings, book, ignore)
     _check_coded(pool, role, [*sheets, *listed(source)])
+    check_ids(pool, pd.Index(pool.keys).isin(documents), "the texts")
     study, _ = assemble(_fitted(pool), documents, role=role, uncoded=uncoded, known=known, doubts=doubts)
     call = api.current_call()
     return replace(study, files_read=tuple(call.files_read) if call else ())
@@ -133,6 +134,8 @@ def load_codes(
         if not (from_source := texts.gather(all_texts(), documents)[0]):
             warn("The source has no text for any id of the sheets, so they are compared without.")
         found |= from_source
+    if found:
+        check_ids(pool, pd.Index(pool.keys).isin(found), "the texts")
     documents |= {key: replace(document, id=documents[key].id) for key, document in found.items()}
     study, settled = assemble(_fitted(pool), documents, needs_texts=False)
     return _with_variables(study), settled, pool
@@ -290,13 +293,18 @@ def _for_a_sample(pool: Pool, book: Codebook, options: StudyOptions) -> StudyOpt
 
 def _check_conditions(study: Study) -> None:
     """A condition is never guessed, as it changes what a share is a share of."""
-    implied = implied_conditions(study)
-    for condition in dict.fromkeys(implied.values()):
-        names = some((name for name in implied if implied[name] == condition), 12)
-        warn(
-            f"People coded {names} only where {condition}. If that is the rule, write only_if = "
-            f'"{condition}" in the codebook, or a model codes the other items too.'
-        )
+    if not (implied := implied_conditions(study)):
+        return
+    condition = next(iter(implied.values()))
+    names = [name for name in implied if implied[name] == condition]
+    raise NewscoderError(
+        f"People coded {some(names, 12)} only where {condition}, and the codebook does not say so. A model "
+        "would code the other items too, without having learned from or been tested on any. If that is the "
+        f'rule, write only_if = "{condition}" under {table_of(names[0])} in the codebook. If a blank means '
+        f'"no", write that code there, as in blank = 0. If the others are simply not coded yet, write '
+        f'blank = "{BLANK_IS_NOT_CODED}".',
+        "Give the codebook with --codebook. newscoder audit writes one to start from.",
+    )
 
 
 def _with_variables(study: Study) -> Study:

@@ -45,7 +45,7 @@ def unknown_codes(place: Place, coded: SheetColumn, entry: Variable) -> Iterator
         rows = _rows_with(coded, lists[:1])
         cause = (
             f'{place(rows[0])}: "{entry.name}" has several codes in one cell, "{lists[0]}". If an item can '
-            f"have several, write multiple = true under {_table_of(entry)} in the codebook. If each "
+            f"have several, write multiple = true under {table_of(entry.name)} in the codebook. If each "
             "combination is a code of its own, list them there under codes."
         )
         hint = f'If it is no variable, add --exclude "{entry.name}".'
@@ -93,8 +93,8 @@ def _rows_with(coded: SheetColumn, codes: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(coded.rows[wanted].tolist()))
 
 
-def _table_of(variable: Variable) -> str:
-    name = variable.choice_of or variable.name
+def table_of(name: str) -> str:
+    """Give the heading of a variable's table in the codebook."""
     return f"[variables.{name}]" if re.fullmatch(r"[A-Za-z0-9_-]+", name) else f'[variables."{name}"]'
 
 
@@ -110,7 +110,7 @@ def _blank_line(variable: Variable) -> str:
     elif len(variable.codes) == 2:
         no = variable.codes[1 - (with_codes(variable, variable.codes).positive_index or 0)]
     spelled = no if no.isdecimal() else f'"{no}"'
-    return f"blank = {spelled} under {_table_of(variable)} in the codebook"
+    return f"blank = {spelled} under {table_of(variable.choice_of or variable.name)} in the codebook"
 
 
 def blank_advice(variable: Variable) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from newscoder.core.codes import as_number
 from newscoder.core.coding import DECISION
 from newscoder.core.document import Document, id_key
-from newscoder.core.errors import NewscoderError, suggest
+from newscoder.core.errors import NewscoderError, some, suggest
 from newscoder.core.sheet import Sheet, column_key, find_column
 from newscoder.core.variable import Kind, Variable, code_key
 from newscoder.files.record import read_record
@@ -24,6 +24,8 @@ from newscoder.study.records import NO_PASSAGE
 
 _COLUMNS = ("event", "variable", "start", "end", "text", "value", "latitude", "longitude")
 _MOST_CODES = 50
+_FEW_IDS, _SHARE_OF_IDS = 3, 0.05
+"""A table with more ids that have no text was made for more texts than are at hand."""
 
 
 def is_table_of_marks(sheet: Sheet) -> bool:
@@ -75,6 +77,32 @@ def _tidy(cell: str, column: str) -> str:
     if column in ("start", "end") and (number := as_number(cell)) is not None and number.is_integer():
         return str(int(number))  # R writes 1e+05
     return " ".join(cell.split()) if column == "variable" else code_key(cell)
+
+
+def check_ids(pool: Pool, is_found: np.ndarray, where: str) -> None:
+    """Refuse a mistyped id, whose item would count as read and as having no such mark.
+
+    `is_found` marks the readings whose id is among the texts, which `where` names.
+    """
+    if is_found[pool.marks["reading"]].all():
+        return
+    items = pool.item_of_row
+    stands_once = np.bincount(items)[items] == 1
+    for table, marks in pool.marks.groupby("table", sort=False):
+        readings = marks["reading"].to_numpy()
+        is_marked = (marks[["start", "text", "value"]] != "").any(axis=1).to_numpy()
+        is_typo = is_marked & ~is_found[readings] & stands_once[readings]
+        if len(set(readings[~is_found[readings]])) > max(_FEW_IDS, _SHARE_OF_IDS * len(set(readings))):
+            before, after = np.r_[-1, readings[:-1]], np.r_[readings[1:], -2]
+            is_typo &= (before == after) & is_found[before]
+        if is_typo.any():
+            ids = pool.rows["id"].iloc[readings[is_typo]].unique()
+            others = f" The same holds for {some(ids[1:])}." if len(ids) > 1 else ""
+            raise NewscoderError(
+                f'{table}, row {marks["row"][is_typo].iloc[0]}: the id "{ids[0]}" is not in {where}.{others} '
+                "If it is mistyped, its article would count as having no such mark. Correct the id, or "
+                "delete its rows."
+            )
 
 
 def marks_for(pool: Pool, name: str) -> pd.DataFrame:
