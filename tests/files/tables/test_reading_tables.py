@@ -111,6 +111,26 @@ def test_line_in_another_encoding_is_named_and_not_garbled(read):
         read(("id,text\n" + "1,é\n" * 9000).encode() + "2,café x\n".encode("cp1252"))
 
 
+@pytest.mark.parametrize(
+    ("in_utf_8", "in_old", "encoding", "rows"),
+    [
+        ("Bürger", "Fähre für alle", "cp1252", 1),
+        ("It’s shut", "Fähre für alle", "cp1252", 3000),
+        ("Москва", "Полиция задержала участников акции", "cp1251", 3),
+    ],
+)
+def test_a_file_that_mixes_two_encodings_is_refused(read, in_utf_8, in_old, encoding, rows):
+    old, new = f"1,{in_old}\n".encode(encoding) * rows, f"2,{in_utf_8}\n".encode()
+    for data in (old + new, new + old):
+        with pytest.raises(NewscoderError, match=r"mixes two encodings|not utf-8"):
+            read(b"id,text\n" + data)
+
+
+def test_a_line_that_is_utf_8_by_accident_is_no_mixture(read):
+    texts = ["Die Hafenfähre fährt für Bürger wieder.", "Ein Gruß“ an alle"]
+    assert read("\n".join(["text", *texts]).encode("cp1252"))["text"].tolist() == texts
+
+
 def test_title_is_found_without_a_column_that_we_know(read):
     frame = read("Study, 2020\n\nitem,a,b\nx,text,2\ny,video,1\n")
     assert frame.columns.tolist() == ["item", "a", "b"]

@@ -75,7 +75,7 @@ class _UpToDamage(io.RawIOBase):
 
 def encoding_in(path: Path, stated: str | None) -> str:
     with open_bytes(path) as file:
-        return encoding_of(io.BufferedReader(_UpToDamage(file)), stated)
+        return encoding_of(io.BufferedReader(_UpToDamage(file)), path, stated)
 
 
 def read_lines(path: Path, encoding: str, longest: int) -> Iterator[str]:
