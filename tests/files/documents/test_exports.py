@@ -187,3 +187,18 @@ def test_articles_keep_their_ids_in_another_download_and_share_none(tmp_path):
     both = newscoder.read([tmp_path / "may", tmp_path / "june"]).set_index("title")["id"]
     assert both.is_unique
     assert alone["id"].tolist() == [both["Two"], both["Four"]]
+
+
+@pytest.mark.parametrize(
+    ("head", "title", "author"),
+    [
+        (["Ferry returns", NAMES := "Alexandra Worthington and Ben van Dam, Leeds"], "Ferry returns", NAMES),
+        (["News", "Ferry Returns", NAMES], "Ferry Returns", NAMES),
+        (["Ferry Returns", ROLE := "Ann Lee, Transport Correspondent"], "Ferry Returns", ROLE),
+        (["Ferry Back", WIRE := "Ann Lee in London; Editing by Omar Marsh"], "Ferry Back", WIRE),
+        (["World news", "Police Arrest Protesters in Leeds"], "Police Arrest Protesters in Leeds", ""),
+    ],
+)
+def test_factiva_in_plain_text_tells_a_long_byline_from_a_headline(tmp_path, head, title, author):
+    found = newscoder.read(write(tmp_path / "a.txt", [*head, *factiva(1)[3:]]))
+    assert found.reindex(columns=["title", "author"], fill_value="").iloc[0].tolist() == [title, author]

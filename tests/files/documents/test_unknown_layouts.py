@@ -195,3 +195,24 @@ def test_date_at_the_top_of_each_page_is_no_page_number(tmp_path):
     item = ['"Courier" vom 0{day}.06.2021, Seite 4', "{title}", LONG, "© 2021 Paper {day} Ltd", "\f"]
     table, _ = read(write(tmp_path / "a.pdf", export(item)[:-1]))
     assert table[["title", "source"]].to_numpy().tolist() == [[title, "Courier"] for title in TITLES]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{source} | 0{day}.06.2021 | Side 3 | 51{day} ord | Artikel-id: e84f1a2{day} | Original artikel",
+        "{day}. juni 2021 {source} Sektion 1 Side 3 Ann Lee 51{day} ord Id: e84f1a2{day}",
+        "{day}. juni 2021 {source} 51{day} ord Id: e84f1a2{day}",
+        "{day}. juni 2021\n{source}\nSektion 1\nSide 3\nId: e84f1a2{day}",
+    ],
+)
+def test_the_source_is_found_among_pages_and_word_counts_as_infomedia_gives_them(tmp_path, header):
+    sources = ["Kristeligt Dagblad", "B.T.", "TV 2 Nyhederne", "Dr.dk"]
+    notice = "Alt materiale i Infomedia er omfattet af lov om ophavsret."
+    articles = [
+        f"{title}\n{header.format(day=day, source=source)}\n\n{LONG}\n\n{notice}"
+        for day, (title, source) in enumerate(zip(TITLES, sources, strict=True), 3)
+    ]
+    (tmp_path / "a.txt").write_text("\n\n".join(articles), "utf-8")
+    found, _ = read(tmp_path / "a.txt")
+    assert (found["source"].tolist(), found["title"].tolist()) == (sources, TITLES)

@@ -46,6 +46,11 @@ _LANGUAGE = re.compile(
     re.IGNORECASE,
 )
 _BY = re.compile(r"(?:by|von|par|por) ", re.IGNORECASE)
+_BETWEEN_NAMES = re.compile(r"[,;/|&()]| - | (?:and|und|et|y|e|en|og|och|in|at|à) |(?:Additional )?\w+ by ")
+_PARTICLES = frozenset(["al", "bin", "da", "de", "del", "den", "der", "di", "du", "la", "le", "van", "von"])
+_ROLE = re.compile(
+    r".*(?:[ck]orrespondent|reporter|writer|editor|staff)s?|.*(?:reporting|editing) by .*", re.I
+)
 _RIGHTS = re.compile(r"\(c\)|©|copyright|rights|rechte|droits|derechos|\b(?:19|20)\d\d\b", re.IGNORECASE)
 _FOOTER = re.compile(r".{0,30}© ?\d{4} Factiva, Inc\..*")
 
@@ -167,10 +172,22 @@ def _headline(
         byline = [line for line in lines[title.stop :] if line and not is_no_heading(line)]
         return list(lines[title.start : title.stop]), byline[-1:]
     above = [line for line in lines if line and not is_no_heading(line)][-3 if has_byline else -1 :]
-    # Where nothing marks the headline, it is longer than the section above it and the byline below it.
+    # Where nothing marks the headline, it is longer than the section above it and a short byline below it.
     ranks = [(not (at and _BY.match(line)), len(line)) for at, line in enumerate(above)]
+    if len(above) > 1 and _ends_in_byline(above, stands_apart=lines[-2:] == ["", above[-1]]):
+        ranks.pop()
     at = ranks.index(max(ranks)) if ranks else 0
     return above[at : at + 1], above[at + 1 :][-1:]
+
+
+def _ends_in_byline(above: Sequence[str], stands_apart: bool) -> bool:
+    """A headline in capitals can look like names too, but then nothing more than a section is above it."""
+    names = [part.split() for part in _BETWEEN_NAMES.split(above[-1]) if part.strip()]
+    words = [word for name in names for word in name if word not in _PARTICLES]
+    if not names or not 1 < len(names[0]) < 5 or not all(word[0].isupper() for word in words):
+        return False
+    is_sentence = any(word.islower() and len(word) > 3 and word != "news" for word in above[-2].split())
+    return len(above) > 2 or stands_apart or is_sentence or bool(_ROLE.fullmatch(above[-1]))
 
 
 def _without_publisher(lines: Sequence[str]) -> list[str]:

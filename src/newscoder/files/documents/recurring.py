@@ -38,6 +38,14 @@ _NUMERIC_DATE = re.compile(r"(?<![\d/])\d\d?[/-]\d\d?[/-](?:19|20)\d\d(?!\d)")
 _IN_DIGITS = re.compile(r"\d{4}-\d\d-\d\d|\d[./]\d\d?[./]\d{4}")
 _FULL_STOP = re.compile(r"""[.。]["”’'»«“」)]*$""")
 _BYLINE = re.compile(r"(?:by|von|par|por|door|av|af) ", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(?:\b(?:section|side|sida|seite|sivu|page|pagina|página|kl|nr|[sp])\.? ?\d+|\bsektion\b"
+    r"|\b\d[\d.,]* (?:ord|words|wörter|mots|woorden)\b|\S*\bid:).*",
+    re.IGNORECASE,
+)
+"""What follows an outlet's name in a header, as in "Politiken Sektion 1 Side 3 512 ord"."""
+_DOTTED = re.compile(r"(?:\w\.){2,}$|[\w.-]+\.[a-z]{2,3}(?= |$)")
+"""Initials keep their last dot, and what follows a web site's name is a byline."""
 _SOURCE_LABELS = re.compile(
     r"source|from|publication|newspaper|outlet|quelle|medium|zeitung|bron|fuente|fonte|källa|kilde|lähde|źródło"
     r"|zdroj|kaynak|источник|издание|джерело|πηγή|来源|來源|媒体|出典|紙名|언론사|매체|المصدر|מקור",
@@ -307,6 +315,8 @@ def _article(
     # Where a download has several outlets, no one name recurs in each article.
     beside = [at for at in range(dated - 2, dated + 3) if at in piece and at not in (*kinds, *title)]
     repeated = [at for at in beside if uses[lines[at]] > 1 and lines[at] and not ends_sentence(lines[at])]
+    if dated + 1 in beside and dated + 2 in piece and _NUMBERED.match(lines[dated + 2]):
+        repeated.append(dated + 1)  # between the date and the page, even a name that stands once is an outlet
     names += [lines[at] for at in repeated if len(lines[at]) < 60]
     meta = {
         "title": field[2] if stated and (field := _FIELD.fullmatch(words)) else words,
@@ -362,13 +372,20 @@ def _source_in(line: str) -> str:
     """Take what stands before the date, as in "Bote vom Montag, 14.06.2021, Seite 3", or else after it."""
     date, digits = find_date(line), _NUMERIC_DATE.search(line)
     if not (span := date[1:] if date else digits and digits.span()):
-        return "" if re.search(r"\d", line) else line
+        return line if _is_name(line) and not _NUMBERED.search(line) else ""
     words = line[: span[0]].strip(" ,;|/-–(").split()
     while words and (is_weekday(words[-1].strip(",")) or (words[-1].islower() and len(words[-1]) < 5)):
         words.pop()
     parts = [" ".join(words), *re.split(r"[,;|/–]| - ", line[span[1] :])]
-    names = (part.strip(' ,;|/-–."„“”') for part in parts)
-    return next((name for name in names if name and not (re.search(r"\d", name) or is_weekday(name))), "")
+    names = (_NUMBERED.sub("", part).strip(' ,;|/-–"„“”') for part in parts)
+    names = (found[0] if (found := _DOTTED.match(name)) else name.strip(" .") for name in names)
+    return next((name for name in names if _is_name(name) and not is_weekday(name)), "")
+
+
+def _is_name(text: str) -> bool:
+    """Some outlets have a small number in their name, as TV 2 and 20 Minuten do. Times and ids have more."""
+    numbers = re.findall(r"\d[\d:.]*", text)
+    return len(re.findall(r"[^\W\d]", text)) > 1 and len(numbers) < 2 and all(len(n) < 3 for n in numbers)
 
 
 def _warn_of_many(lines: Sequence[str], group: Sequence[Recurrence], sizes: Sequence[int]) -> None:
