@@ -12,6 +12,7 @@ from newscoder.core.errors import NewscoderError
 from newscoder.project import (
     answers,
     codebooks,
+    copies,
     exclusions,
     memos,
     people,
@@ -43,7 +44,7 @@ def test_later_texts_pass_the_steps_of_exclusion(project):
     step(project, Rule(copies=True))
     later = pd.concat([ITEMS[40:80], ITEMS[40:80].assign(id=lambda frame: frame["id"] + "copy")])
     upload = uploads.add(project, later, ["later.csv"])
-    assert search.every(project, TextFilter("strike*")) == texts.copies(project) == []
+    assert search.every(project, TextFilter("strike*")) == copies.to_drop(project) == []
     assert 40 < upload["excluded"] < 80
     assert sum(each.texts for each in exclusions.steps(project)) == 120 - texts.total(project)
 

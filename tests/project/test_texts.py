@@ -9,8 +9,10 @@ from studies import ITEMS, make_round, make_study
 import newscoder
 from newscoder.core.errors import NewscoderError
 from newscoder.corpus.search import parse_search
-from newscoder.project import exclusions, removals, search, texts, uploads
+from newscoder.project import copies, exclusions, removals, search, texts, uploads
+from newscoder.project.project import Project
 from newscoder.project.search import TextFilter
+from newscoder.text import duplicates
 
 ODD = [
     ("Müller's café", "Ein Streik_Tag in İstanbul: co-operate, COOPERATE!"),
@@ -134,10 +136,31 @@ def test_counts_by_month_and_outlet(tmp_path):
 def test_of_copies_the_one_in_a_round_stays_and_undo_brings_all_back(project):
     uploads.add(project, ITEMS[:2].assign(id=["copy1", "copy2"]), ["copies.csv"])
     make_round(project, 1, start=40)
-    removal = removals.remove(project, "texts", "Copies", texts.copies(project))
+    removal = removals.remove(project, "texts", "Copies", copies.to_drop(project))
     assert set(ITEMS["id"][:40]) ^ set(newscoder.read(project.folder)["id"]) == {"n001", "copy1"}
     removals.undo(project, removal)
     assert texts.total(project) == 42
+
+
+def test_an_upload_passes_the_step_for_copies_without_the_older_texts_being_read(project, monkeypatch):
+    def sketches_of(batch):
+        read.extend(batch)
+        return duplicates.sketches_of(batch)
+
+    near = ITEMS[:3].assign(id=["a", "b", "c"], text=ITEMS["text"][:3] + " By a staff reporter.")
+    short = ITEMS[:2].assign(id=["d", "e"], text=["Strike ends", "STRIKE  ends"])
+    uploads.add(project, pd.concat([near[:1], short]), ["first.csv"])
+    marked = newscoder.read(project.folder, duplicates="mark")
+    assert copies.to_drop(project) == list(marked.index[marked["duplicate_of"] != ""] + 1) == [41, 43]
+    exclusions.exclude(project, "Copies", [41, 43], exclusions.Rule(copies=True))
+
+    read = []
+    monkeypatch.setattr(copies, "sketches_of", sketches_of)
+    with Project(project.folder) as later:
+        assert uploads.add(later, pd.concat([near[1:2], ITEMS[50:52]]), ["second.csv"])["excluded"] == 1
+        assert len(read) == 3
+        (later.folder / copies.SKETCHES).write_bytes(b"damaged")
+        assert uploads.add(later, near[2:], ["third.csv"])["excluded"] == 1
 
 
 def test_a_coder_sees_every_word_and_none_of_the_other_columns(tmp_path):

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from newscoder.core.errors import NewscoderError
-from newscoder.project import removals, search, texts
+from newscoder.project import copies, removals, search, texts
 from newscoder.project.project import Project
-from newscoder.study.store.corpus import AppliedExclusion, exclusions_of
+from newscoder.study.store.corpus import THEME, AppliedExclusion, exclusions_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Rule:
 def caught(project: Project, rule: Rule, after: int = 0) -> list[int]:
     """Give the texts of the corpus that a rule excludes. `after` spares looking at the older ones."""
     if rule.copies:
-        return texts.copies(project) if texts.total(project) else []
+        return copies.to_drop(project)
     if rule.filter is None:
         return project.column(
             "SELECT id FROM texts WHERE upload_id = ? AND +removal_id IS NULL", [rule.upload]
@@ -54,6 +54,11 @@ def steps(project: Project) -> list[AppliedExclusion]:
         return exclusions_of(database)
 
 
+def has_theme(project: Project) -> bool:
+    """A theme is a list of texts and no rule, so it cannot judge later ones."""
+    return any(row["subject"].startswith(THEME) for row in removals.standing(project, "texts"))
+
+
 def rules(project: Project) -> dict[int, Rule]:
     """Give the rules that stand, by their removals, in their order."""
     standing = (row for row in removals.standing(project, "texts") if row["rule"])
@@ -65,10 +70,7 @@ def _rule(stored: Mapping[str, Any]) -> Rule:
 
 
 def apply(project: Project, after: int = 0) -> int:
-    """Let the texts after this one pass the standing rules, and count those that do not.
-
-    Copies are looked for through another connection, so call this outside a transaction.
-    """
+    """Let the texts after this one pass the standing rules, and count those that do not."""
     excluded = 0
     for removal, rule in rules(project).items():
         removals.extend(project, "texts", removal, ids := caught(project, rule, after))

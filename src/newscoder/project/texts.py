@@ -1,4 +1,4 @@
-"""The study's texts: showing them, counting them, and finding their copies."""
+"""The study's texts: showing them and counting them."""
 
 import json
 import re
@@ -7,9 +7,6 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-import pandas as pd
-
-import newscoder
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError
 from newscoder.files.study_folder import DOCUMENTS, as_document
@@ -183,24 +180,3 @@ def by_month(project: Project, source: str = "") -> dict[str, int]:
     for month, number in found.items():
         counts[month if re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])", month) else ""] += number
     return counts
-
-
-def copies(project: Project) -> list[int]:
-    """Find the copies that `read --duplicates` finds. Of each story, the texts that are in a round stay."""
-    marked = newscoder.read(project.folder, duplicates="mark")
-    assert isinstance(marked, pd.DataFrame)
-    ids = project.pairs("SELECT name, id FROM texts")
-    drawn = set(
-        project.column(
-            "SELECT text_id FROM round_items JOIN rounds ON id = round_id WHERE removal_id IS NULL"
-        )
-    )
-    stories: dict[str, list[int]] = {}
-    for name, first in zip(marked["id"], marked["duplicate_of"], strict=True):
-        stories.setdefault(first or name, []).append(ids[name])
-    return [
-        text
-        for story in stories.values()
-        for text in (story if drawn.intersection(story) else story[1:])
-        if text not in drawn
-    ]

@@ -125,6 +125,11 @@ def _add(project: Project, delivery: Delivery, files: Sequence[str], unit: str) 
         told.append(f"{count(len(renamed), 'text')} had the id of another one, and became {some(renamed)}.")
     if before := outcomes["excluded"]:
         told.append(f"You had excluded {before:,} of these texts. To have them, undo that under Excluded.")
+    if outcomes["added"] > excluded and exclusions.has_theme(project):
+        told.append(
+            "The themes that you excluded do not apply to these texts. Under Explore, group the texts anew, "
+            "and exclude any that have come back."
+        )
     project.run("UPDATE uploads SET finished = 1, warnings = ? WHERE id = ?", [json.dumps(told), upload])
     return get(project, upload) | {"excluded": excluded}
 

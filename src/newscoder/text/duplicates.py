@@ -37,8 +37,7 @@ def duplicate_groups(texts: Iterable[str]) -> np.ndarray:
     sketches, batch = [], []
     for position, text in enumerate(texts):
         text = _folded(text)
-        squeezed = "".join(text.split()).encode(errors="replace")
-        exact.append(first_with.setdefault(xxh3_64_intdigest(squeezed), position) if squeezed else position)
+        exact.append(first_with.setdefault(_exact_key(text), position) if text.strip() else position)
         if exact[-1] == position and len(hashes := _word_hashes(text)) > SHORTNESS / (1 - SHARED):
             positions.append(position)
             lengths.append(len(hashes))
@@ -65,11 +64,32 @@ def sketches_of(texts: Sequence[str]) -> np.ndarray:
 
 def near_copies(sketches: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Mark the sketches that fall into one cluster with any of those that are known."""
-    both = np.vstack([known, sketches])
-    long = np.flatnonzero(both[:, -1] > SHORTNESS / (1 - SHARED))
-    first = np.arange(len(both))
-    first[long] = long[_clusters(np.ascontiguousarray(both[long, :-1]), both[long, -1])]
-    return first[len(known) :] < len(known)
+    return _firsts(np.vstack([known, sketches]))[len(known) :] < len(known)
+
+
+def exact_keys(texts: Iterable[str]) -> np.ndarray:
+    """Give numbers that are equal for exact copies."""
+    return np.array([_exact_key(_folded(text)) for text in texts], np.uint64)
+
+
+def groups_of_sketches(keys: np.ndarray, sketches: np.ndarray) -> np.ndarray:
+    """Give what `duplicate_groups` does, from the `exact_keys` and `sketches_of` texts that are not empty."""
+    _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = np.sort(firsts)
+    near = np.arange(len(keys))
+    near[distinct] = distinct[_firsts(sketches[distinct])]
+    return near[firsts[exact]]
+
+
+def _firsts(sketches: np.ndarray) -> np.ndarray:
+    long = np.flatnonzero(sketches[:, -1] > SHORTNESS / (1 - SHARED))
+    first = np.arange(len(sketches))
+    first[long] = long[_clusters(np.ascontiguousarray(sketches[long, :-1]), sketches[long, -1])]
+    return first
+
+
+def _exact_key(folded: str) -> int:
+    return xxh3_64_intdigest("".join(folded.split()).encode(errors="replace"))
 
 
 def _folded(text: str) -> str:

@@ -8,6 +8,8 @@ from newscoder.study.store.reading import current_format
 
 BY_HAND = "By hand"
 """How the reason begins where one text was excluded."""
+THEME = "The theme"
+"""How it begins where the texts of a theme were."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,9 @@ def read_corpus(folder: Path) -> CorpusHistory:
 def exclusions_of(database: sqlite3.Connection) -> list[AppliedExclusion]:
     """Give the steps that stand, in their order. A step with a rule holds for later texts too."""
     rows = database.execute(
-        """SELECT id, subject, (SELECT count(*) FROM texts WHERE removal_id = r.id), time,
-                  rule IS NULL AND (subject LIKE '%atching: %' OR subject = 'Exact and near copies') AND (
+        f"""SELECT id, subject, (SELECT count(*) FROM texts WHERE removal_id = r.id), time,
+                  rule IS NULL AND (subject LIKE '%atching: %' OR subject LIKE '{THEME} %'
+                                    OR subject = 'Exact and near copies') AND (
                       EXISTS (SELECT 1 FROM uploads WHERE added AND uploads.time > r.time)
                       OR EXISTS (SELECT 1 FROM removals
                                  WHERE kind = 'texts' AND id < r.id AND undone > r.time))

@@ -12,6 +12,7 @@ from newscoder.core.errors import NewscoderError
 from newscoder.exploration.result import NO_FINDINGS
 from newscoder.project import exploring, open_cases, people, results, rounds, search, texts, themes
 from newscoder.project.project import Project
+from newscoder.study.store.corpus import THEME
 from newscoder.web.workbench.frame import Id, NavigationEntry, Study, Text, Ticked, go, page
 from newscoder.web.workbench.screens.jobs import Background, started
 from newscoder.web.workbench.screens.texts import Wanted, exclude_texts
@@ -113,7 +114,7 @@ def exclude_theme(
     found = themes.require(project)
     chosen = found.get(level, number, version)
     ids = exploring.numbers(project, found.members(chosen, with_copies=True))
-    reason = f"The theme “{chosen.name}”, in an automatic grouping of {found.distinct:,} distinct texts"
+    reason = f"{THEME} “{chosen.name}”, in an automatic grouping of {found.distinct:,} distinct texts"
     return exclude_texts(request, project, ids, reason, confirmed)
 
 

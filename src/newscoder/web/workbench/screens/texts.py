@@ -112,7 +112,9 @@ def drop_copies(request: Request, project: Study) -> Response:
         return go(request, "/texts/excluded", done)
     if ids := exclusions.caught(project, rule):
         return exclude_texts(request, project, ids, rule.reason, True, rule)
-    return go(request, "/texts/excluded", "No copies were found.")
+    removal = exclusions.exclude(project, rule.reason, [], rule)
+    done = "No copies were found. Later ones are dropped as they come."
+    return go(request, "/texts/excluded", done, undo=f"/undo/{removal}")
 
 
 @router.post("/files/{upload}/exclude")
