@@ -21,8 +21,8 @@ _PRIOR = 0.1
 """The weight of all texts' phrases in a comparison, as a share of their number."""
 _LEAST_Z = 1.0
 _CONTEXT = 55
-_ALSO_ENGLISH = ("no", "nor", "not", "said", "says")
-"""A classifier needs these, and they describe no theme."""
+_ALSO_ENGLISH = ("no", "nor", "not", "said", "says", "ll", "re", "ve")
+"""A classifier needs these, and they describe no theme. The last are what "we'll" and its like leave."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from newscoder.core.document import id_key
 from newscoder.core.errors import NewscoderError, count
 from newscoder.core.run import warn
 from newscoder.core.variable import Variable
-from newscoder.project import coded_archive
+from newscoder.project import coded_archive, copies, draft_examples
 from newscoder.project.people import OWNER
 from newscoder.project.project import Project
 from newscoder.project.queue import PRACTICE
@@ -26,14 +26,13 @@ PAGE = 20
 _PLACE = ("name", "region", "country")
 _SHOWN = ("id", "title", "source", "date")
 
-AWAITED = """SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_id
+_AWAITED = """SELECT text_id FROM round_items i JOIN rounds r ON r.id = i.round_id
               WHERE r.closed IS NULL AND r.removal_id IS NULL AND (
                   NOT EXISTS (SELECT 1 FROM assignments a WHERE a.text_id = i.text_id AND a.round_id = r.id
                               AND state = 'done' AND (person_id = :owner OR NOT i.shared))
                   AND EXISTS (SELECT 1 FROM round_coders WHERE round_id = r.id AND person_id = :owner)
                   OR NOT EXISTS (SELECT 1 FROM assignments a WHERE a.text_id = i.text_id AND a.round_id = r.id
                                  AND state = 'done'))"""
-"""The texts that an open round has yet to get from anybody, or may yet get from the owner."""
 
 
 class CodedFilter(BaseModel):
@@ -53,6 +52,14 @@ class Listing:
     total: int
     items: list[dict[str, Any]]
     """One page. Each has its text's `number`, and the model's `code`, `confidence` and `evidence`."""
+
+
+def awaited(project: Project) -> set[int]:
+    """Give the texts that an open round has yet to get from anybody, or may yet get from the owner.
+
+    A copy of such a text gives as much away, so it counts too.
+    """
+    return copies.with_copies(project, project.column(_AWAITED, {"owner": OWNER}))
 
 
 def listing(project: Project, wanted: CodedFilter) -> Listing:
@@ -76,7 +83,8 @@ def listing(project: Project, wanted: CodedFilter) -> Listing:
         (wanted.until, (day != "") & (day <= wanted.until)),
     ]
     hidden = project.column(
-        f"SELECT name FROM texts WHERE removal_id IS NOT NULL OR id IN ({AWAITED})", {"owner": OWNER}
+        "SELECT name FROM texts WHERE removal_id IS NOT NULL OR id IN (SELECT value FROM json_each(?))",
+        [json.dumps(list(awaited(project)))],
     )
     kept = ((rows["code"] != "") | variable.is_marked) & ~rows["id"].isin(hidden)
     for value, passes in tests:
@@ -142,20 +150,27 @@ def note_seen(project: Project, texts: list[int]) -> None:
 
 
 def may_show(project: Project, texts: list[int]) -> bool:
-    return not project.one(
-        f"""SELECT 1 FROM json_each(:texts)
-            WHERE value NOT IN (SELECT text_id FROM seen) OR value IN ({AWAITED})""",
-        {"texts": json.dumps(texts), "owner": OWNER},
-    )
+    return _seen(project).issuperset(texts) and awaited(project).isdisjoint(texts)
+
+
+def _seen(project: Project) -> set[int]:
+    return set(project.column("SELECT text_id FROM seen"))
 
 
 def keep_blind(project: Project, number: int) -> None:
-    """Leave to others the items of a new random sample whose model's codes the owner has seen."""
-    texts = project.column(
-        """SELECT text_id FROM round_items JOIN seen USING (text_id) JOIN rounds ON id = round_id
+    """Let nobody code an item of a new random sample whose answer they may know.
+
+    Those whose model's codes the owner has seen are left to others.
+    """
+    drawn = project.column(
+        """SELECT text_id FROM round_items JOIN rounds ON id = round_id
            WHERE round_id = ? AND purpose IN ('pilot', 'validation')""",
         [number],
     )
+    if not drawn:
+        return
+    draft_examples.withdraw(project, drawn)
+    texts = copies.with_copies(project, _seen(project)).intersection(drawn)
     project.run_many(
         "INSERT OR IGNORE INTO assignments (round_id, person_id, text_id, state) VALUES (?, ?, ?, 'seen')",
         [(PRACTICE, OWNER, text) for text in texts],

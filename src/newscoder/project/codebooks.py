@@ -5,7 +5,7 @@ Answers point to the identities of variables and codes, so they follow when thos
 
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -294,6 +294,26 @@ def add_example(project: Project, name: str, code: str, passage: str) -> None:
         passages = tuple(dict.fromkeys([*variable.examples.get(code, ()), " ".join(passage.split())]))
         changed = replace(variable, examples={**variable.examples, code: passages})
         _save_variable(project, changed, f"Added an example to {name}")
+
+
+def remove_examples(project: Project, passages: Collection[str]) -> dict[str, int]:
+    """Give how many each variable has lost."""
+    removed = {}
+    with project.transaction():
+        for variable in latest(project).variables:
+            if number := sum(
+                each in passages for examples in variable.examples.values() for each in examples
+            ):
+                left = {
+                    code: kept
+                    for code, examples in variable.examples.items()
+                    if (kept := tuple(each for each in examples if each not in passages))
+                }
+                _save_variable(
+                    project, replace(variable, examples=left), f"Took examples out of {variable.name}"
+                )
+                removed[variable.name] = number
+    return removed
 
 
 def set_groups(project: Project, name: str, groups: Mapping[str, tuple[str, ...]]) -> None:

@@ -19,8 +19,17 @@ from newscoder.corpus.search import parse_search
 from newscoder.exploration import phrases
 from newscoder.exploration.cases import best_passage
 from newscoder.exploration.likeness import Index, opening
-from newscoder.project import browsing, codebooks, freshness, rounds, search, settling, texts
-from newscoder.project.people import OWNER
+from newscoder.project import (
+    browsing,
+    codebooks,
+    copies,
+    draft_examples,
+    freshness,
+    rounds,
+    search,
+    settling,
+    texts,
+)
 from newscoder.project.project import Project
 from newscoder.study.settling import settle
 from newscoder.text.duplicates import duplicate_groups
@@ -35,11 +44,11 @@ _PHRASES, _EXAMPLES, _SEEDS = 20, 3, 40
 
 @freshness.until_saved
 def hidden(project: Project) -> set[int]:
-    """Give the texts that somebody has yet to code blind, and those that will judge the codebook."""
+    """Give the texts that somebody has yet to code blind, those that judge the codebook, and their copies."""
     validation = """SELECT text_id FROM round_items JOIN rounds ON id = round_id
                     WHERE purpose = 'validation' AND removal_id IS NULL"""
-    waiting = project.column(f"{browsing.AWAITED} UNION {validation}", {"owner": OWNER})
-    return {*waiting, *settling.awaited(project)}
+    blind = [*project.column(validation), *settling.awaited(project)]
+    return browsing.awaited(project) | copies.with_copies(project, blind)
 
 
 def numbers(project: Project, ids: Iterable[str]) -> list[int]:
@@ -188,8 +197,10 @@ def draft(
         raise NewscoderError("Say in a few words what the variable is about.")
     if find_column(name, (variable.name for variable in codebooks.latest(project).variables)):
         raise NewscoderError(f'The codebook has a variable "{name}" already. Choose other words.')
-    documents = (texts.document(project, text) for text in examples[:_EXAMPLES])
-    passages = dict.fromkeys(best_passage(each.with_headline, keywords, languages) for each in documents)
+    passages = {
+        text: best_passage(texts.document(project, text).with_headline, keywords, languages)
+        for text in examples[:_EXAMPLES]
+    }
     variable = Variable(
         name,
         ("0", "1"),
@@ -198,9 +209,11 @@ def draft(
         definition=definition or f"The text is about {label}.",
         code_labels={"0": "no", "1": "yes"},
         keywords=tuple(keywords),
-        examples={"1": tuple(passages)} if passages else {},
+        examples={"1": tuple(dict.fromkeys(passages.values()))} if passages else {},
     )
-    codebooks.put(project, variable, notes, is_new=True)
+    with project.transaction():
+        codebooks.put(project, variable, notes, is_new=True)
+        draft_examples.note(project, passages)
     return name
 
 

@@ -1,11 +1,12 @@
 """Try a language model on a few of a study's texts, and forecast what using it would take."""
 
+import json
 from typing import Any
 
 from newscoder.core.errors import NewscoderError
 from newscoder.llm import trial
 from newscoder.llm.options import HintOptions
-from newscoder.project import browsing, codebooks, coded_items, jobs, people, texts
+from newscoder.project import browsing, codebooks, coded_items, jobs, texts
 from newscoder.project.kinds import Kind
 from newscoder.project.project import Project
 
@@ -26,9 +27,9 @@ KINDS = [
 def start_trial(project: Project, model: str) -> int:
     """The owner will see the answers, so the texts are none that an open round waits for."""
     chosen = project.column(
-        f"""SELECT id FROM texts WHERE removal_id IS NULL AND id NOT IN ({browsing.AWAITED})
+        f"""SELECT id FROM texts WHERE removal_id IS NULL AND id NOT IN (SELECT value FROM json_each(?))
             ORDER BY id NOT IN (SELECT text_id FROM work WHERE state = 'done'), id LIMIT {ITEMS}""",
-        {"owner": people.OWNER},
+        [json.dumps(list(browsing.awaited(project)))],
     )
     if not (chosen and codebooks.latest(project).variables):
         raise NewscoderError("A trial waits for a codebook, and for texts that no open round needs.")

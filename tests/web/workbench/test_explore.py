@@ -7,8 +7,20 @@ from studies import ANNA, BEN, ITEMS, code, finish, link, make_round, make_study
 
 import newscoder
 from newscoder.exploration.cases import kinds_of_case
-from newscoder.project import codebooks, exploring, jobs, open_cases, rounds, texts, themes
+from newscoder.project import (
+    browsing,
+    codebooks,
+    exploring,
+    jobs,
+    open_cases,
+    people,
+    rounds,
+    texts,
+    themes,
+    uploads,
+)
 from newscoder.project.executor import Connection
+from newscoder.study.store.corpus import read_corpus
 from newscoder.training.cautions import picked_rows
 
 
@@ -79,6 +91,36 @@ def test_a_theme_is_excluded_in_a_step_that_can_be_undone(project, owner, found)
     assert 'themes/fine/1"' not in owner.get("/explore?level=fine").text
     owner.post(re.search(r'action="(/undo/\d+)"', page)[1])
     assert texts.total(project) == 120 and 'themes/fine/1"' in owner.get("/explore?level=fine").text
+
+
+def test_an_excluded_theme_is_not_said_to_hold_for_later_texts(project, owner, found):
+    owner.post("/explore/themes/fine/1/exclude", data={"version": found.version, "confirmed": True})
+    assert "only among" not in owner.get("/texts/excluded").text
+    (warning,) = uploads.add(project, ITEMS[120:130], ["later.csv"])["warnings"]
+    assert "do not apply to these texts" in warning and "only among" in owner.get("/texts/excluded").text
+    assert "only among" in read_corpus(project.folder).steps[0][0]
+
+
+def test_a_copy_of_a_validation_item_is_not_shown_either(project, owner):
+    uploads.add(project, ITEMS[:2].assign(id=["a", "b"], text=ITEMS["text"][:2] + " Zebra."), ["copies.csv"])
+    assert listed(owner.get("/explore/contexts?word=zebra")) == {121, 122}
+    number = make_round(project, 1, coders=[ANNA])
+    project.run("UPDATE rounds SET purpose = 'validation' WHERE id = ?", [number])
+    browsing.note_seen(project, [121, 122])
+    assert not browsing.may_show(project, [121])
+    code(project, number, ANNA)
+    assert listed(owner.get("/explore/contexts?word=zebra")) == {122}
+    with pytest.warns(newscoder.NewscoderWarning, match="seen the model's codes for 1 item"):
+        make_round(project, 5, coders=[people.OWNER], start=1)
+
+
+def test_a_drafts_example_leaves_the_codebook_when_a_random_sample_draws_its_text(project):
+    exploring.draft(project, "Strikes", ["strike"], [3, 50, 51])
+    _, *others = codebooks.latest(project).variables[-1].examples["1"]
+    make_round(project, 5, purpose="training", start=48)
+    with pytest.warns(newscoder.NewscoderWarning, match="Took 1 example out of strikes"):
+        make_round(project, 5)
+    assert codebooks.latest(project).variables[-1].examples == {"1": tuple(others)} and len(others) == 2
 
 
 def test_a_round_of_similar_texts_keeps_its_items_and_is_no_sample(project, owner, found):
