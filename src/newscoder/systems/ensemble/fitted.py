@@ -15,14 +15,14 @@ from newscoder.features.encoder import STATIC
 from newscoder.systems.base import State
 from newscoder.systems.ensemble.embedding_view import EmbeddingView
 from newscoder.systems.ensemble.entailment_view import EntailmentView
-from newscoder.systems.ensemble.stack import Stack, sure_lead
+from newscoder.systems.ensemble.stack import Stack, quick_losses, sure_lead
 from newscoder.systems.ensemble.task import question_slices
 from newscoder.systems.ensemble.view import View
 from newscoder.systems.evidence import with_evidence
 
 TABLE = "table"
 """The quick view that reads articles by an encoder's table of tokens."""
-_DOUBTFUL_ARTICLES = 0.15
+_DOUBTFUL_ARTICLES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _LEAST_DOUBTFUL_CODES = 0.03
 _EVIDENCE_SAMPLE = 100
 _CASCADE_TOLERANCE = 0.003
@@ -159,14 +159,23 @@ class Ensemble:
         return found
 
 
-def with_shared_gate(
-    heads: Sequence[Head], variables: Sequence[Variable], quick_scores: np.ndarray
-) -> list[Head]:
-    """Give all variables one gate, which the most doubtful articles pass. Very many variables widen it."""
-    questions = zip(heads, question_slices(variables), strict=True)
-    leads = np.array([head.quick.decide(quick_scores[:, asked])[2] for head, asked in questions])
-    lead = max(np.quantile(leads.min(axis=0), _DOUBTFUL_ARTICLES), np.quantile(leads, _LEAST_DOUBTFUL_CODES))
-    return [replace(head, sure_lead=float(lead)) for head in heads]
+def with_shared_gate(heads: Sequence[Head], variables: Sequence[Variable], scores: np.ndarray) -> list[Head]:
+    """Give all variables one gate, which the most doubtful articles pass.
+
+    It is wider where the layers add much to the quick members, and where there are very many variables.
+    """
+    leads, curves = [], []
+    for head, asked in zip(heads, question_slices(variables), strict=True):
+        assert head.full
+        lead, curve = quick_losses(head.quick, head.full, scores[:, asked])
+        leads.append(lead)
+        curves.append(curve)
+    for gate in np.quantile(np.min(leads, axis=0), _DOUBTFUL_ARTICLES):
+        loss = np.mean([curve[(lead > gate).sum()] for lead, curve in zip(leads, curves, strict=True)])
+        if loss <= _CASCADE_TOLERANCE:
+            break
+    gate = max(gate, np.quantile(leads, _LEAST_DOUBTFUL_CODES))
+    return [replace(head, sure_lead=float(gate)) for head in heads]
 
 
 def evidence_views(quick: Mapping[str, View], costly: Mapping[str, View]) -> list[View]:

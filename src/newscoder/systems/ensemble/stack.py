@@ -103,9 +103,15 @@ def sure_lead(quick: Stack, full: Stack, scores: np.ndarray, tolerance: float) -
     """Find the lead from which the quick stack may decide alone, within this expected loss of macro-F1."""
     if not len(scores):
         return None
+    leads, losses = quick_losses(quick, full, scores)
+    count = int(np.argmax(np.r_[losses[1:] > tolerance, True]))
+    return max(cut_after(np.sort(leads)[::-1], count), _LEAST_LEAD) if count else None
+
+
+def quick_losses(quick: Stack, full: Stack, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the quick stack's leads, and the expected loss of macro-F1 from its 0, 1, 2, ... surest codes."""
     _, quick_codes, leads = quick.decide(scores[..., : quick.members])
     probabilities, full_codes, _ = full.decide(scores)
     order = np.argsort(-leads, kind="stable")
     curve = expected_f1_curve(probabilities[order], full_codes[order], quick_codes[order])
-    count = int(np.argmax(np.r_[curve[1:] < curve[0] - tolerance, True]))
-    return max(cut_after(leads[order], count), _LEAST_LEAD) if count else None
+    return leads, curve[0] - curve

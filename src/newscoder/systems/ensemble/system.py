@@ -72,7 +72,7 @@ class Fast(System):
         cascade = self.uses_cascade and not table and any(encoder.depths != STATIC for encoder, _ in encoders)
         heads = _heads(data, scores, quick_scores.shape[2], cascade)
         if table:
-            heads = with_shared_gate(heads, data.variables, quick_scores[:size])
+            heads = with_shared_gate(heads, data.variables, scores)
         out_of_fold = {}
         for variable, head, asked in zip(data.variables, heads, question_slices(data.variables), strict=True):
             unsure = head.unsure(quick_scores[:size, asked])
