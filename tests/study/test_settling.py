@@ -152,7 +152,8 @@ def test_numbers_agree_within_the_tolerance_and_a_tie_is_unread():
     rows = [("a", "x", "100"), ("a", "y", "105"), ("b", "x", "100"), ("b", "y", "200..999"), ("c", "x", "5")]
     rows += [("c", "final", "7")]
     settled = settle_marks(records_of([SIZE], *((i, who, [("size", n)]) for i, who, n in rows)))
-    assert settled.marks[["id", "value"]].to_numpy().tolist() == [["a", "100"], ["c", "7"]]
+    assert settled.marks["id"].tolist() == ["a", "c"]
+    assert settled.marks["value"].tolist() in (["100", "7"], ["105", "7"])
     assert settled.tied["size"].tolist() == [False, True, False]
     assert settled.read["size"].tolist() == [True, False, True]
 
@@ -194,3 +195,18 @@ def test_a_training_round_that_was_drawn_at_random_is_not_picked():
     )
     assert roles.sampled_and_known(records).picked.tolist() == [False, True]
     assert codes_sheet(records)["sample_purpose"].tolist() == ["pilot", "training"]
+
+
+def test_neither_of_two_coders_is_favoured_where_their_passages_differ():
+    def starts(first, second):
+        rows = [
+            (str(item), coder, [("speaker", "", {"start": start, "end": start + 4})])
+            for item in range(200)
+            for coder, start in ((first, 0), (second, 10))
+        ]
+        return settle_marks(records_of([SPEAKER], *rows)).marks["start"].tolist()
+
+    kept = starts("anna", "ben")
+    assert len(kept) == 200
+    assert 80 <= kept.count(0) <= 120
+    assert starts("zoe", "ben") == kept

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -42,13 +43,38 @@ def training_set(study: Study, cleaning: Cleaning, groups: np.ndarray) -> Traini
 
 def learnable(study: Study) -> tuple[Study, list[str]]:
     """Keep the variables with enough examples, and give a warning that names the others."""
-    taught = replace(study, targets=_all_codes(study))
+    taught, inherited = replace(study, targets=_all_codes(study)), _codes_of_whole_articles(study)
     skipped = [variable.name for variable in study.variables if not taught.is_learnable(variable)]
+    kept = [variable for variable in study.variables if variable.name not in (*skipped, *inherited)]
     reason = f"too few examples (it takes {MIN_EXAMPLES} of each of two codes): {some(skipped, 30)}."
-    if len(skipped) == len(study.variables):
+    notes = [f"Skipped for {reason}"] if skipped else []
+    if inherited:
+        notes.append(
+            f"Skipped {some(inherited, 30)}: all parts of an article have the same code, so it is the "
+            "article's. Learn that from the whole articles, or have the parts coded."
+        )
+    if not kept and inherited:
+        raise NewscoderError(f"No variable is left. {' '.join(notes)}")
+    if not kept:
         raise NewscoderError(f"Every variable has {reason} Code more items.", "Run audit for the counts.")
-    kept = [variable for variable in study.variables if variable.name not in skipped]
-    return study.only(kept), [f"Skipped for {reason}"] if skipped else []
+    return study.only(kept), notes
+
+
+def _codes_of_whole_articles(study: Study) -> list[str]:
+    """Name the variables whose codes the sentences or paragraphs only took over when articles were split."""
+    articles = np.array([document.meta.get("group", "") for document in study.documents], dtype=object)
+    is_part = [document.id.startswith(f"{document.meta.get('group')}#") for document in study.documents]
+    if not any(is_part):
+        return []
+    found = []
+    for variable, codes in zip(study.variables, _all_codes(study).T, strict=True):
+        rows = np.flatnonzero(np.logical_and(is_part, codes != NOT_CODED))
+        parts = pd.Series(codes[rows]).groupby(articles[rows]).agg(["min", "max", "size"])
+        several = parts[parts["size"] > 1]
+        rarer = several["min"].value_counts().iloc[1:].sum()
+        if rarer >= MIN_EXAMPLES and (several["min"] == several["max"]).all():
+            found.append(variable.name)
+    return found
 
 
 def machine_taught(study: Study) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 Corrections, decisions and conditions hold as they do for codes. A number, date or place needs a majority, and
 a tie leaves the item unread. Where there may be several marks, or several events, each needs more than half
-of the coders. One that has exactly half stays if the coder who agrees most with the others has it.
+of the coders. One that has exactly half stays if the coder who agrees most with the others has it. Among
+equals, as two coders always are, a lot decides for each item.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +55,7 @@ def settle_marks(
         for variable in together:  # the settled code must meet the condition too
             ruled_out = ~is_eligible(variable, settled, settled.codes)[answers["item"]]
             answers = answers[~(ruled_out & (answers["variable"] == variable.name))]
-        answers, ties = _settled(answers, together)
+        answers, ties = _settled(answers, together, settled.ids)
         for variable in together:
             rows = answers[answers["variable"] == variable.name]
             is_uncodable = rows["value"].isin(variable.uncodable)
@@ -121,7 +122,9 @@ def _emptied(answers: pd.DataFrame, labels: Sequence[int] | pd.Index) -> pd.Data
     return answers
 
 
-def _settled(answers: pd.DataFrame, variables: Sequence[Variable]) -> tuple[pd.DataFrame, list[int]]:
+def _settled(
+    answers: pd.DataFrame, variables: Sequence[Variable], ids: Sequence[str]
+) -> tuple[pd.DataFrame, list[int]]:
     """Give the annotations that stand, and the items that are tied."""
     answers = answers[answers["is_final"] | ~answers["item"].isin(answers["item"][answers["is_final"]])]
     if variables[0].per == "item":
@@ -129,7 +132,7 @@ def _settled(answers: pd.DataFrame, variables: Sequence[Variable]) -> tuple[pd.D
         answers = answers[~(abstains & answers["item"].isin(answers["item"][~abstains]))]
     shared = answers[answers.groupby("item")["ballot"].transform("nunique") > 1]
     ties, dropped, events = [], [], dict[int, str]()
-    for item, rows in shared.groupby("item"):
+    for item, rows in _by_lot(shared, ids).groupby("item"):
         if variables[0].per == "event":
             kept = _common_events(rows, variables)
             events |= kept
@@ -142,6 +145,13 @@ def _settled(answers: pd.DataFrame, variables: Sequence[Variable]) -> tuple[pd.D
     answers = _emptied(answers, dropped)
     answers.loc[list(events), "event"] = pd.Series(events, dtype=object)
     return answers[~answers["item"].isin(ties)], ties
+
+
+def _by_lot(rows: pd.DataFrame, ids: Sequence[str]) -> pd.DataFrame:
+    """Order the ballots by a hash of what they say, which favours no coder and outlasts a change of names."""
+    said = rows[["start", "end", "value"]].assign(id=np.array(ids, dtype=object)[rows["item"]])
+    lots = pd.util.hash_pandas_object(said, index=False).groupby(rows["ballot"]).transform("sum")
+    return rows.iloc[np.argsort(lots.to_numpy(), kind="stable")]
 
 
 def _common_marks(rows: pd.DataFrame, variable: Variable) -> list[int] | None:
