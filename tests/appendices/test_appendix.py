@@ -183,7 +183,7 @@ def test_days_and_events_are_published_as_they_were_understood(cli, tmp_path, mo
     sheet.drop(columns="day").to_csv("texts.csv", index=False)
     cli("agreement", "anna.csv", "ben.csv", "--codebook", "book.toml", "--out", "agreement")
     listed = cli.json("events", "texts.csv", "--out", "events")["events"]
-    assert newscoder.appendix(["agreement", "events"], out="appendix").verified == ["agreement"]
+    assert newscoder.appendix(["agreement", "events"], out="appendix").verified == ["agreement", "events"]
     assert f"grouped into {listed} distinct event" in words_of(Path("appendix"))
     published = b" ".join(
         file.read_bytes() for file in Path("appendix/replication").rglob("*") if file.is_file()

@@ -2,6 +2,7 @@
 
 import pickle
 
+import krippendorff
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -169,3 +170,45 @@ def test_sheet_of_events_gives_the_mean_of_all_events(tmp_path):
         row(findings, "size", "mean")["count"],
     ) == pytest.approx((80, 3))
     assert row(findings, "form", "strike")["count"] == 2
+
+
+def test_a_marked_number_enters_a_regression_among_the_items_that_truly_have_one(marked, sheet):
+    fit = newscoder.regress(marked.coded, sheet, "age ~ 1")
+    (mean,) = fit.coefficients
+    assert mean.ci[0] < marked.truth["age"].mean() < mean.ci[1] < mean.raw
+    marks = marked.marks(marked.truth.set_index("id").loc[sheet["id"]].reset_index())
+    blank = sheet.drop(columns=["age", "speaker", "place"])
+    from_marks = newscoder.regress(marked.coded, blank, "age ~ 1", marks=marks)
+    assert from_marks.coefficients[0].estimate == pytest.approx(mean.estimate)
+    slope = newscoder.regress(marked.coded, sheet, "protest ~ age").coefficients[1]
+    assert slope.ci[0] < np.polyfit(marked.truth["age"], marked.truth["protest"], 1)[0] < slope.ci[1]
+    with pytest.raises(NewscoderError, match="only the numbers"):
+        newscoder.regress(marked.coded, sheet, "protest ~ speaker")
+
+
+@pytest.mark.parametrize(("reviewed", "verdict"), [(30, "unreliable"), (1100, "tentative")])
+def test_merged_marks_get_the_verdict_of_the_final_data(marked, sheet, tmp_path, reviewed, verdict):
+    others = marked.truth[~marked.truth["id"].isin(sheet["id"])]
+    review = marked.filled(others[["id", "text", "age", "speaker", "place"]][:reviewed])
+    newscoder.merge(marked.coded, review, out=tmp_path / "final.csv")
+    judged = newscoder.estimate(tmp_path / "final.csv", sheet).merged.variables
+    assert {"age", "speaker", "place"} <= set(judged)
+    assert (judged["speaker"].by_people, judged["speaker"].verdict) == (reviewed, verdict)
+    final = pd.read_csv(tmp_path / "final-marks.csv", dtype=str).query("variable == 'speaker'")
+    found = final.set_index("id")["text"].reindex(marked.truth["id"]).fillna("")
+    codes = pd.factorize(pd.concat([found, marked.truth["speaker"]]))[0].reshape(2, -1)
+    low, high = judged["speaker"].alpha_ci
+    assert low < krippendorff.alpha(codes, level_of_measurement="nominal") < high
+    assert newscoder.estimate(tmp_path / "final.csv").merged.variables["age"].verdict == "not validated"
+
+
+def test_the_replication_folder_repeats_shares_of_passages_from_their_wordings_alone(
+    cli, marked, sheet, tmp_path
+):
+    lone = sheet.index[sheet["speaker"] == "none"][0]
+    sheet = sheet.assign(speaker=sheet["speaker"].mask(sheet.index == lone, "spoke of someone"))
+    sheet.to_csv(tmp_path / "check.csv", index=False)
+    cli("estimate", marked.coded, "--codes", tmp_path / "check.csv", "--out", tmp_path / "findings")
+    assert newscoder.appendix(tmp_path / "findings", out=tmp_path / "appendix").verified == ["findings"]
+    published = b" ".join(file.read_bytes() for file in tmp_path.glob("appendix/replication/data/*"))
+    assert b"The mayor" in published and b"spoke of someone" not in published

@@ -219,3 +219,16 @@ def test_a_sample_stands_for_every_text(kinds, size):
 
 def test_a_count_is_exact_where_people_checked_every_text():
     assert corrected_count(10, np.array([1, -1, 1, 0]), np.ones(4), 3) == (11, 11, 11)
+
+
+def test_the_replication_folder_repeats_the_corrected_counts_without_texts(cli, checked, tmp_path):
+    folder, command = checked
+    first, second = ARCHIVE.query("story in (1, 2)").drop_duplicates("story")["id"]
+    pd.DataFrame({"id": [first, second], "event_id": "one"}).to_csv(tmp_path / "links.csv", index=False)
+    given = ("--codes", folder / "check.xlsx", "--links", tmp_path / "links.csv", "--by", "year")
+    assert cli.json(*command[:4], *given, "--out", tmp_path / "events")["counts"][0]["listed"] == 39
+    assert newscoder.appendix(tmp_path / "events", out=tmp_path / "appendix").verified == ["events"]
+    published = b" ".join(file.read_bytes() for file in tmp_path.glob("appendix/replication/data/*"))
+    assert not any(text.encode() in published for text in ARCHIVE["text"])
+    with pytest.raises(NewscoderError, match="has other reports"):
+        newscoder.events(CODED, reports=tmp_path / "events" / "reports.csv")

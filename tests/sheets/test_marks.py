@@ -281,6 +281,10 @@ def test_a_mistyped_id_in_a_table_of_marks_is_refused(ids):
     with pytest.raises(NewscoderError, match=refusal):
         newscoder.agreement(sheet, marks=speakers(*ids), codebook=BOOK)
     with pytest.raises(NewscoderError, match=refusal):
+        newscoder.events(sheet, marks=speakers(*ids))
+    problems = {each.kind: each.ids for each in newscoder.audit(sheet, marks=speakers(*ids)).problems}
+    assert "aa" in problems["codes_without_text"]
+    with pytest.raises(NewscoderError, match=refusal):
         newscoder.estimate(sheet, codes=sheet, marks=speakers(*ids), codebook=BOOK, random=True)
 
 

@@ -68,9 +68,7 @@ def appendix(
             f"One of the outputs is damaged, or from a later newscoder ({type(error).__name__}: {error})."
         ) from error
     with replacing_folder(Path(out)) as folder:
-        replication = Replication(
-            outputs, codes, [v.name for v in variables], folder / REPLICATION, options.with_text
-        )
+        replication = Replication(outputs, codes, variables, folder / REPLICATION, options.with_text)
         replication.write()
         texts = "with" if options.with_text else "without"
         contents = f"The replication folder has the codes {texts} the texts, and the commands in order."

@@ -77,12 +77,12 @@ def study_codebook(outputs: Sequence[Output], named: Sequence[Path]) -> Codebook
 
 
 def model_variables(outputs: Sequence[Output]) -> list[Variable]:
-    entries = [
-        entry if output.command == "code" else output.facts["variables"][entry]["variable"]
-        for output in outputs
-        if output.command in ("code", "train", "compare")
-        for entry in output.facts.get("variables", ())
-    ]
+    entries = []
+    for output in outputs:
+        if output.command == "code":
+            entries += [*output.facts.get("variables", ()), *output.facts.get("marked_variables", ())]
+        elif output.command in ("train", "compare"):
+            entries += [entry["variable"] for entry in output.facts.get("variables", {}).values()]
     variables = adapter(list[Variable]).validate_python(entries)
     return list({variable.name: variable for variable in variables}.values())
 

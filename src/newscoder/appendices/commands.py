@@ -18,12 +18,12 @@ from newscoder.files import study_folder
 from newscoder.files.codebook import codebook_text
 from newscoder.files.tables import is_table
 
-ON_CODES = ("agreement", "merge", "estimate", "regress")
+ON_CODES = ("agreement", "merge", "events", "estimate", "regress")
 """These need no texts."""
 _ON_TEXTS_AND_CODES = ("train", "compare", "evaluate")
 _ON_SAMPLES = ("estimate", "regress", "sample")
 _SHEETS = ("--codes", "--known", "--marks", "--links")
-_TABLES = ("--metadata", "--hints", "--model-marks")
+_TABLES = ("--metadata", "--hints", "--model-marks", "--reports")
 _FILES = ("--source", "--aliases", "--sentences", "--validation", "--test", "--settings")
 _DROPPED = ("--out", "--report", "--worksheet", "--workers", "--codebook", "--coder-column")
 """With their values. The copies are plain tables, and the output and the codebook get new names."""
@@ -74,6 +74,8 @@ class Commands:
             dropped.append("--coder")
         if from_codes:
             dropped.append("--source")
+        if from_codes and output.command == "events":  # linking needs the texts, so its result is given
+            dropped += ["--links", "--link-column", "--sample", "--reports"]
 
         files: list[tuple[str, str]] = []
         settings, pending, has_flags = [], iter(recorded), False
@@ -92,6 +94,8 @@ class Commands:
                 files += [each for path in output.locate(named) for each in self._stand_ins(run, flag, path)]
             else:
                 settings.append(word)
+        if from_codes and output.command == "events":
+            files.append(("--reports", self.copies.archive(output.path / "reports.csv", StudyOptions())))
         if book and output.command not in ("read", "code"):
             files.append(("--codebook", self._codebook(book, options)))
         pairs = sorted(dict.fromkeys(files), key=lambda pair: bool(pair[0]))
@@ -111,7 +115,8 @@ class Commands:
         """Give the flags and files that take the place of one file of a command."""
         command, made = run.output.command, self.outputs.get(path) or self.outputs.get(path.parent)
         if flag == "--marks" and command == "events":
-            yield flag, self.reruns.get(path) or self.copies.archive(path, run.options)
+            is_made_again = path in self.reruns and not run.from_codes
+            yield flag, self.reruns[path] if is_made_again else self.copies.archive(path, run.options)
         elif study_folder.is_study(path):
             yield from self._study(run, flag, path)
         elif flag == "--series":

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,14 @@ import pandas as pd
 
 from newscoder.appendices.human_codes import CodedSheet
 from newscoder.appendices.pseudonyms import Pseudonyms
+from newscoder.archive.marks import label_of
 from newscoder.core.coding import FINAL
 from newscoder.core.columns import BY, EVIDENCE
 from newscoder.core.document import RESERVED_COLUMNS
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import StudyOptions
 from newscoder.core.sheet import column_key, find_column
+from newscoder.core.variable import Variable, code_key
 from newscoder.dataset.conditions import WORDS, word_count
 from newscoder.files.record import read_sidecar, sidecar_path
 from newscoder.files.tables import read_table, write_table
@@ -35,12 +37,21 @@ _NOT_PASSED_ON = ("record", "warnings", "language_models")
 
 
 class Copies:
-    """Writes each table once. `needed` are the columns that stay, however long their cells are."""
+    """Writes each table once.
+
+    `needed` are the columns that stay, however long their cells are. `counted` are the variables of
+    passages, each with the wordings that the results name.
+    """
 
     def __init__(
-        self, folder: Path, needed: Collection[str], with_text: bool, pseudonyms: Pseudonyms
+        self,
+        folder: Path,
+        needed: Collection[str],
+        counted: Sequence[tuple[Variable, Collection[str]]],
+        with_text: bool,
+        pseudonyms: Pseudonyms,
     ) -> None:
-        self.folder, self.with_text, self.pseudonyms = folder, with_text, pseudonyms
+        self.folder, self.counted, self.with_text, self.pseudonyms = folder, counted, with_text, pseudonyms
         self.needed = set(map(column_key, [*needed, "id", "date", "source", "coder"]))
         self.dropped: dict[str, list[str]] = {}
         """By the path of each copy within the folder, the columns that it lacks."""
@@ -128,13 +139,32 @@ class Copies:
         for batch in batches():
             for column in batch:
                 is_prose[column] = is_prose.get(column) or self._is_prose(column, batch[column])
+        if has_wordings := bool(
+            self.counted and is_prose.get("text") and {"variable", "start"} <= set(is_prose)
+        ):
+            is_prose["text"] = False
         name = self._made[key] = free_name("data", f"{stem}.csv", self.dropped)
         self.dropped[name] = [column for column, prose in is_prose.items() if prose]
         columns = [column for column, prose in is_prose.items() if not prose]
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         parts = (batch.reindex(columns=columns, fill_value="") for batch in batches())
+        if has_wordings:
+            self.dropped[name].append("any words of passages that the results do not name")
+            parts = (self._only_counted_words(batch) for batch in parts)
         write_table(self.folder / name, map(self._pseudonymous, parts))
         return name
+
+    def _only_counted_words(self, marks: pd.DataFrame) -> pd.DataFrame:
+        """A share of passages can be repeated from the wording that names it, which is published anyway."""
+        words, names = pd.Series("", marks.index, dtype=object), marks["variable"].map(column_key)
+        for variable, wordings in self.counted:
+            cells, spelling = (
+                marks["text"][names == column_key(variable.name)],
+                {code_key(w): w for w in wordings},
+            )
+            kept = {cell: spelling.get(code_key(label_of(cell, variable)), "") for cell in cells.unique()}
+            words[cells.index] = cells.map(kept)
+        return marks.assign(text=words)
 
     def _is_prose(self, column: str, cells: pd.Series) -> bool:
         key = column_key(column)

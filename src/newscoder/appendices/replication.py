@@ -21,6 +21,7 @@ from newscoder.appendices.verification import verify
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions, StudyOptions
 from newscoder.core.run import filtering, track
+from newscoder.core.variable import Variable
 from newscoder.files.sources import documents_of
 from newscoder.files.study_folder import is_study
 from newscoder.files.tables import write_table
@@ -47,13 +48,15 @@ class Replication:
         self,
         outputs: Sequence[Output],
         codes: HumanCodes,
-        variables: Sequence[str],
+        variables: Sequence[Variable],
         folder: Path,
         with_text: bool,
     ) -> None:
         self.outputs, self.folder = outputs, folder
-        named = [name for output in outputs for name in _columns_named(output)]
-        self.copies = Copies(folder, [*variables, *named], with_text, codes.pseudonyms)
+        needed = [variable.name for variable in variables]
+        needed += [name for output in outputs for name in _columns_named(output)]
+        counted = list(_counted_passages(outputs, variables))
+        self.copies = Copies(folder, needed, counted, with_text, codes.pseudonyms)
         self.commands = Commands(outputs, self.copies, codes)
         self.gaps: list[str] = []
         """What the folder lacks, in sentences."""
@@ -170,6 +173,18 @@ def _columns_named(output: Output) -> Iterator[str]:
     if output.command == "regress":
         formula = parse_formula(output.facts["formula"])
         yield from (*formula.columns, *formula.fixed_effects)
+
+
+def _counted_passages(
+    outputs: Sequence[Output], variables: Sequence[Variable]
+) -> Iterator[tuple[Variable, set[str]]]:
+    """Give each variable of passages with the wordings that have a share, or that name a group."""
+    rows = [row for output in outputs if output.command == "estimate" for row in output.facts["estimates"]]
+    for name, variable in {v.name: v for v in variables if v.kind == "passage"}.items():
+        wordings = {row["code"] for row in rows if row["variable"] == name}
+        wordings |= {row["by"][name] for row in rows if name in row.get("by", ())}
+        if wordings:
+            yield variable, wordings
 
 
 def _text_hash(text: str) -> str:

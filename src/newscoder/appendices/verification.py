@@ -14,12 +14,15 @@ import numpy as np
 from newscoder.appendices.outputs import Output
 from newscoder.core.errors import NewscoderError, some
 
+_OUTPUTS = {"merge": "final.parquet", "events": "events"}
+"""Of the commands that must write one."""
+
 
 def verify(output: Output, words: Sequence[str], folder: Path) -> None:
     if any(word.startswith("--out") for word in words):
         raise NewscoderError("its record is damaged")
     with tempfile.TemporaryDirectory() as scratch:
-        out = ["--out", str(Path(scratch, "final.parquet"))] if output.command == "merge" else []
+        out = ["--out", str(Path(scratch, _OUTPUTS[output.command]))] if output.command in _OUTPUTS else []
         done = subprocess.run(
             [sys.executable, "-P", "-m", "newscoder", *words, *out, "--json"],
             cwd=folder,
@@ -47,6 +50,8 @@ def _figures(command: str, facts: Mapping[str, Any]) -> np.ndarray:
     if command in ("merge", "agreement"):
         keys = ("human", "model", "changed") if command == "merge" else ("items", "agreement", "alpha")
         rows = [[entry[key] for key in keys] for entry in facts["variables"].values()]
+    elif command == "events":
+        rows = [[row["listed"], row["count"], *(row["count_ci"] or (None, None))] for row in facts["counts"]]
     else:
         estimates = (row for key in ("estimates", "means", "coefficients") for row in facts.get(key, ()))
         rows = [[row["estimate"], *(row["ci"] or (None, None))] for row in estimates]

@@ -111,7 +111,7 @@ class CodedSheets:
         ]
         documents = {id_key(document.id): document for document in self.pool.records.documents}
         if any(variable.is_marked for variable in variables) and "text" in (rows := self.pool.rows):
-            shown = rows.reindex(columns=["id", "text", "title", "date", "source"]).fillna("")
+            shown = rows.reindex(columns=["id", "text", "title", "date", "source"], fill_value="").fillna("")
             for row in shown[shown["text"] != ""].to_dict("records"):
                 documents.setdefault(id_key(row["id"]), Document(row.pop("id"), row.pop("text"), row))
         records = read_records(self.pool, variables, documents)

@@ -222,6 +222,9 @@ class JoinedArchive:
                 self._variables[key] = self.answers(variable).variable
         return self._variables[key]
 
+    def marked_variable(self, name: str) -> Variable | None:
+        return self._marked.get(column_key(name))
+
     def is_variable(self, name: str) -> bool:
         """Tell a column of codes from one of metadata."""
         archive = self.archive

@@ -29,7 +29,7 @@ from newscoder.values.numbers import Number, parse_number
 MOST_VALUES = 20
 """Of places and passages, the commonest so many get figures."""
 _FEWEST_ITEMS = 2
-_COLUMNS = ["id", "variable", "value", "text", "confidence"]
+_COLUMNS = ["id", "event", "variable", "start", "end", "value", "text", "confidence"]
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,12 @@ class Marks:
         self._questions: dict[str, tuple[Variable, Test]] = {}
 
     @cached_property
-    def _by_model(self) -> pd.DataFrame | None:
+    def by_model(self) -> pd.DataFrame | None:
         return _read_model_marks(self._archive, self._source)
 
     @cached_property
-    def _by_people(self) -> list[SettledMarks]:
+    def by_people(self) -> list[SettledMarks]:
+        """The known marks, and the sampled ones."""
         return self._settle()
 
     def source(self, question: Variable) -> Variable | None:
@@ -143,7 +144,7 @@ class Marks:
 
     def _of(self, variable: Variable) -> tuple[_Said, _Said, _Said]:
         if variable.name not in self._said:
-            known, sampled = (self._people(variable, settled) for settled in self._by_people)
+            known, sampled = (self._people(variable, settled) for settled in self.by_people)
             self._said[variable.name] = self._model(variable), known, sampled
         return self._said[variable.name]
 
@@ -161,7 +162,7 @@ class Marks:
 
     def _model(self, variable: Variable) -> _Said:
         """Without a table of marks, a column of the archive may hold one value for each item."""
-        archive, name, table = self._archive, variable.group_of or variable.name, self._by_model
+        archive, name, table = self._archive, variable.group_of or variable.name, self.by_model
         marks = pd.DataFrame(columns=_COLUMNS, dtype=object)
         if table is not None:
             marks = table[table["variable"] == column_key(name)]
@@ -216,7 +217,7 @@ def _described(marks: pd.DataFrame, variable: Variable, archive: Archive) -> pd.
     if variable.kind in ("passage", "text"):
         values = values.where(values != "", marks["text"].astype(object))
     distinct = values.unique()
-    labels = values.map({value: _label(value, variable) for value in distinct}).astype(object)
+    labels = values.map({value: label_of(value, variable) for value in distinct}).astype(object)
     table = pd.DataFrame(
         {
             "row": archive.find(marks["id"]),
@@ -235,7 +236,8 @@ def _number(value: str) -> float | None:
     return number.middle if (number := parse_number(value)) else as_number(value)
 
 
-def _label(value: str, variable: Variable) -> str:
+def label_of(value: str, variable: Variable) -> str:
+    """Give a mark's value or words as its share is named."""
     value = " ".join(value.split())
     if variable.kind == "place":
         from newscoder.values.places import place

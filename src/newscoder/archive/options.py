@@ -16,6 +16,14 @@ def random_option() -> Any:
     )
 
 
+def marks_option() -> Any:
+    return option(None, "People's table of marks for the items of the sample.", "FILE", repeatable=True)
+
+
+def model_marks_option() -> Any:
+    return option(None, "The model's table of marks, if it has moved since code wrote it.", "FILE")
+
+
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptions:
     by: Sequence[str] = option((), "A column or variable, or year, quarter, month, week or day.", "COLUMN")

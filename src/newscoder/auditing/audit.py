@@ -36,6 +36,7 @@ def audit(
     codes: Sources | None = None,
     codebook: CodebookLike = None,
     *,
+    marks: Sources | None = None,
     out: str | Path | None = None,
     language: str = "en",
     force: bool = False,
@@ -47,6 +48,7 @@ def audit(
         source: The texts: a path, a glob, a DataFrame, or a list of them. They need not have codes yet.
         codes: The coding sheets, if the codes are not columns of `source`.
         codebook: A TOML file, or the name of a shipped one.
+        marks: Tables of marks, or other tools' exports of marked passages.
         out: A folder for the report, as HTML and JSON, and for a codebook to start from.
         language: The texts' language, such as "de". It chooses the stop list and the rules for sentences.
         force: Replace an output that exists.
@@ -67,9 +69,9 @@ def audit(
         skip=settings.skip_unreadable and not given,
     )
     try:
-        study = load_corpus(source, codes, codebook, reading, doubts=[])
+        study = load_corpus(source, codes, codebook, reading, marks=marks, doubts=[])
     except NewscoderError as error:
-        if not (sheets or settings.variables or settings.where):
+        if not (sheets or listed(marks) or settings.variables or settings.where):
             study = _texts_alone(source, settings)
         elif given and (advice := columns.id_advice(sheets, _text_ids(source, given, settings))):
             raise NewscoderError(

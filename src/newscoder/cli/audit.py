@@ -9,7 +9,7 @@ from rich.text import Text
 from typer import Option
 
 from newscoder.cli.command import Outcome
-from newscoder.cli.flags import CodebookFile, Force, Language, Sheets, Sources
+from newscoder.cli.flags import CodebookFile, Force, Language, MarkTables, Sheets, Sources
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.errors import count, some
 from newscoder.core.options import StudyOptions
@@ -24,6 +24,7 @@ def audit(
     source: Sources,
     reading: StudyOptions,
     codes: Sheets = None,
+    marks: MarkTables = None,
     codebook: CodebookFile = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A folder for the HTML report and a codebook to start from.")
@@ -35,16 +36,26 @@ def audit(
     from newscoder.auditing import audit as workflow
 
     result = workflow.audit(
-        source, codes or None, codebook, out=out, language=language or "en", force=force, reading=reading
+        source,
+        codes or None,
+        codebook,
+        marks=marks or None,
+        out=out,
+        language=language or "en",
+        force=force,
+        reading=reading,
     )
     summary = [*result.summary, *_codes(result), *_corpus(result), *_problems(result)]
     mend = "mend what needs it, then " if result.problems else ""
-    if not result.variables:
+    if not (result.variables or marks):
         next_step = "code some of these texts in a sheet with their ids, and add --codes SHEET."
     elif out is None:
         next_step = f"{mend}add --out DIR for the full report and a codebook to start from."
     else:
-        train = command_line("train", *source, "--codebook", out / workflow.CODEBOOK, "--out", "model")
+        given = [word for table in marks or () for word in ("--marks", table)]
+        train = command_line(
+            "train", *source, *given, "--codebook", out / workflow.CODEBOOK, "--out", "model"
+        )
         next_step = f"{mend}run: {train}"
     if out is not None:
         summary.append(

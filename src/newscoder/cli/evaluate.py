@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from newscoder.cli.command import Outcome
-from newscoder.cli.flags import CodebookFile, ModelFolder, Sheets, Sources
-from newscoder.cli.reliability import MarkTables, code_command, reliability_summary
+from newscoder.cli.flags import CodebookFile, MarkTables, ModelFolder, Sheets, Sources
+from newscoder.cli.reliability import code_command, reliability_summary
 from newscoder.core.options import StudyOptions
 from newscoder.llm.options import HintOptions
 from newscoder.training.options import EvaluateOptions

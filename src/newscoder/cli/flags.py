@@ -51,3 +51,7 @@ Sheets = Annotated[
     list[str] | None,
     Option("--codes", metavar="SHEET", help="A sheet of human codes, joined to the texts by id. Repeatable."),
 ]
+MarkTables = Annotated[
+    list[str] | None,
+    Option("--marks", metavar="FILE", help="A table of people's passages, values and events. Repeatable."),
+]

@@ -2,11 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from rich.text import Text
-from typer import Option
 
 from newscoder.cli.terminal import command_line, table
 from newscoder.core.recommendations import recommendation_line
@@ -16,11 +15,6 @@ from newscoder.llm.options import HintOptions
 
 if TYPE_CHECKING:
     from newscoder.training.report import Report
-
-MarkTables = Annotated[
-    list[str] | None,
-    Option("--marks", metavar="FILE", help="A table of people's passages, values and events. Repeatable."),
-]
 
 _COLOURS = {Verdict.RELIABLE: "green", Verdict.TENTATIVE: "yellow", Verdict.UNRELIABLE: "red"}
 

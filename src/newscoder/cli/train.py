@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from newscoder.cli.command import Outcome
-from newscoder.cli.flags import CodebookFile, Sheets
-from newscoder.cli.reliability import MarkTables, code_command, reliability_summary
+from newscoder.cli.flags import CodebookFile, MarkTables, Sheets
+from newscoder.cli.reliability import code_command, reliability_summary
 from newscoder.core.options import StudyOptions
 from newscoder.llm.options import HintOptions
 from newscoder.training.options import TrainOptions

@@ -106,7 +106,8 @@ def load_corpus(
     else:
         pool, documents, uncoded = _split(listed(source), listed(marks), settings, book, ignore)
     _check_coded(pool, role, [*sheets, *listed(source)])
-    check_ids(pool, pd.Index(pool.keys).isin(documents), "the texts")
+    if doubts is None:
+        check_ids(pool, pd.Index(pool.keys).isin(documents), "the texts")
     study, _ = assemble(_fitted(pool), documents, role=role, uncoded=uncoded, known=known, doubts=doubts)
     call = api.current_call()
     return replace(study, files_read=tuple(call.files_read) if call else ())

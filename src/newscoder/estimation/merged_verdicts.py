@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from newscoder.archive.archive import Archive
-from newscoder.archive.double_coding import double_coding
+from newscoder.archive.double_coding import double_coding, model_scores
 from newscoder.archive.population import Measure, Population
 from newscoder.core.errors import some
 from newscoder.core.scores import RELIABLE_ALPHA, TENTATIVE_ALPHA, Interval, Verdict, verdict
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED, Variable
 from newscoder.core.wording import alpha_with_interval, percent
+from newscoder.estimation.merged_marks import MergedMarks
 from newscoder.stats.merged import MergedCounts, merged_alpha_interval, recall_bound
 from newscoder.stats.metrics import confusion
 from newscoder.stats.prevalence import MIN_CHECKED
@@ -51,6 +52,8 @@ class MergedVerdict:
 @dataclass(frozen=True)
 class MergedVerdicts:
     variables: dict[str, MergedVerdict]
+    marked: Sequence[str] = ()
+    """Those among them that are passages, values or fields of events."""
 
     headers = ("merged data", "by people", "by the model", "alpha [95%]", "verdict", "recall at least")
 
@@ -116,10 +119,15 @@ class MergedVerdicts:
             results = [
                 f"{alpha_with_interval(v.alpha, v.alpha_ci)} for {n} ({v.verdict})" for n, v in scored.items()
             ]
+            intervals = []
+            if scored.keys() - self.marked:
+                intervals.append("the posterior distribution of the mistakes among the unread ones")
+            if marked := [name for name in self.marked if name in scored]:
+                intervals.append(f"a Bayesian bootstrap for {some(marked, 12)}")
             sentences += [
                 "Krippendorff's alpha of these data against human codes was estimated from a random sample "
-                "of the unreviewed items, with a 95% interval from the posterior distribution of the "
-                f"mistakes among the unread ones. It was {some(results, 12)}.",
+                f"of the unreviewed items, with a 95% interval from {', and from '.join(intervals)}. "
+                f"It was {some(results, 12)}.",
                 *self._reviewers,
             ]
         return " ".join(sentences) if self else ""
@@ -141,13 +149,34 @@ class MergedVerdicts:
 def merged_verdicts(population: Population, variables: Sequence[Variable]) -> MergedVerdicts:
     """Judge the variables of merged data. An archive that is given with a review sheet counts as merged."""
     archive, has_review = population.archive, "review" in population.given.purposes
-    return MergedVerdicts(
-        {
-            variable.name: _judged(population, variable)
-            for variable in variables
-            if variable.name in archive.merged
-            or (has_review and archive.machine_cells(variable.name) is not None)
-        }
+    verdicts = {
+        variable.name: _judged(population, variable)
+        for variable in variables
+        if variable.name in archive.merged
+        or (has_review and archive.machine_cells(variable.name) is not None)
+    }
+    marks = MergedMarks(population)
+    marked = [v for v in population.marked_variables if v.kind != "text" and marks.reviewed(v).any()]
+    verdicts |= {variable.name: _judged_marks(population, marks, variable) for variable in marked}
+    return MergedVerdicts(verdicts, [variable.name for variable in marked])
+
+
+def _judged_marks(population: Population, marks: MergedMarks, variable: Variable) -> MergedVerdict:
+    """People's marks count as right, so the data can be no more reliable than people are."""
+    reviewed, (checked, found) = int(marks.reviewed(variable).sum()), marks.agreement(variable)
+    sizes = reviewed, int(population.kept.sum()) - reviewed, checked
+    if found is None:
+        return MergedVerdict(*sizes, Verdict.NOT_VALIDATED)
+    if found.alpha is None or found.alpha_ci is None:
+        return MergedVerdict(*sizes, Verdict.TOO_FEW)
+    scores = model_scores(variable, population.archive)
+    people, people_ci = (scores.people_alpha, scores.people_alpha_ci) if scores else (None, None)
+    figures = [found.alpha, *found.alpha_ci]
+    if people is not None:
+        figures = list(map(min, figures, [people, *(people_ci or (people, people))]))
+    alpha, low, high = figures
+    return MergedVerdict(
+        *sizes, verdict(alpha), alpha, (low, high), people_alpha=people, people_alpha_ci=people_ci
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from newscoder.archive.options import TEXT_OPTIONS, PopulationOptions
+from newscoder.archive.options import TEXT_OPTIONS, PopulationOptions, marks_option, model_marks_option
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions
 from newscoder.core.settings import setting_names
@@ -19,10 +19,8 @@ class EstimateOptions(PopulationOptions):
     weight: str | None = option(
         None, "Count each item by its number in this column, such as circulation.", "COLUMN"
     )
-    marks: Any = option(None, "People's table of marks for the items of the sample.", "FILE", repeatable=True)
-    model_marks: Any = option(
-        None, "The model's table of marks, if it has moved since code wrote it.", "FILE"
-    )
+    marks: Any = marks_option()
+    model_marks: Any = model_marks_option()
     roll_up: Literal["any", "share"] | None = option(
         None,
         "Count articles, not their sentences or paragraphs: those with the code in any unit, or their mean "

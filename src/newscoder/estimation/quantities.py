@@ -187,7 +187,7 @@ class QuantityEstimator:
         table = table.spanning([filled.table(partition, pool) for filled in self._fillings])
         mass = self.tabulator.items.mass
         raw_counts = np.column_stack([partition.totals(mass * column) for column in quantity.raw[rows].T])
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore"):
             raw = raw_counts / raw_counts[:, : 2 if quantity.is_domain else None].sum(axis=1, keepdims=True)
         if not self.population.has_model(measure.variable):
             raw_counts = np.full_like(raw_counts, np.nan)

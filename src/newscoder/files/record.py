@@ -25,7 +25,7 @@ _FILE_ARGUMENTS = ("codebook", "guidelines", "settings")
 """These may name something that we ship, so a folder of that name is no input."""
 _INPUT_ARGUMENTS = (
     *("source", "study", "model", "coded", "sheets", "drafts", "paths", "codes", "known", "hints"),
-    *("marks", "model_marks", "series", "links"),
+    *("marks", "model_marks", "series", "links", "reports"),
     *("metadata", "aliases", "sentences", "validation", "test", *_FILE_ARGUMENTS),
 )
 

@@ -38,6 +38,7 @@ from newscoder.linking.similarity import WEIGHTS, candidates
 from newscoder.sampling.sheet_texts import SheetTexts, TextSource
 
 _MOST_DOUBTFUL = 2000
+_BY_MACHINE = "machine_event"
 
 
 @public
@@ -74,13 +75,15 @@ def events(
         declared += read_codebook(options.codebook).variables if options.codebook else []
         table = recorded_marks(archive, merged=True) if options.marks is None else options.marks
         marks = read_marks(table, archive, kept, declared, reading)
-        texts = partial(
-            _texts, archive, _text_source(archive, options.source, needed=marks.empty or bool(sample))
-        )
+        needs_texts = bool(sample) or (marks.empty and options.reports is None)
+        texts = partial(_texts, archive, _text_source(archive, options.source, needs_texts))
         reports = gather_reports(archive, kept, marks, declared, texts())
         links = read_links(listed(options.links), options.link_column, reports, archive, reading)
-        linked, by_machine = _linked(reports, links)
-        ids = event_ids(reports, linked.event, _earlier_reports(folder))
+        if options.reports is None:
+            linked, by_machine = _linked(reports, links)
+            ids = event_ids(reports, linked.event, _earlier_reports(folder))
+        else:
+            ids, linked, by_machine = _as_linked_before(reports, options)
         table = list_events(reports, ids, archive.frame.get("title"))
 
         on_codes = [text for text in reading.where if _is_coded(text, archive)]
@@ -101,7 +104,7 @@ def events(
     result = Events(
         archive=archive.name,
         events=table,
-        reports=reports.table[["id", "event"]].assign(event_id=ids),
+        reports=_reports_table(reports, ids, linked, by_machine),
         doubtful=_doubtful(reports, linked),
         counts=counts,
         where=reading.where,
@@ -177,6 +180,40 @@ def _linked(reports: Reports, links: PeoplesLinks) -> tuple[Linked, Linked]:
         return link(
             profiles, pairs, learned_weights(profiles, pairs, links, in_texts), links.constraints
         ), alone
+
+
+def _as_linked_before(reports: Reports, options: EventsOptions) -> tuple[np.ndarray, Linked, Linked]:
+    """Give the events' ids from an earlier run, with its links as `_linked` gives them."""
+    if options.links is not None or options.link_column:
+        raise NewscoderError(
+            "An earlier run's reports are linked already.", "Give --reports or people's links, not both."
+        )
+    source = options.reports
+    sheet = read_sheet(
+        source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), ReadOptions()
+    )
+    earlier, keys = sheet.frame, ["id", "event"]
+    if not {*keys, "event_id"} <= set(earlier):
+        raise NewscoderError(f"{sheet.name} is no reports.csv, which has the columns id, event and event_id.")
+    found = reports.table[keys].merge(earlier.drop_duplicates(keys), how="left", on=keys)
+    if found["event_id"].isna().any() or len(earlier) != len(reports):
+        raise NewscoderError(
+            f"{sheet.name} has other reports than the {len(reports):,} that were found here.",
+            "Give the same archive, --marks and --where as then.",
+        )
+    linked, by_machine = (
+        Linked(pd.factorize(found.get(name, found["event_id"]))[0], np.zeros((2, 0), dtype=int), np.zeros(0))
+        for name in ("event_id", _BY_MACHINE)
+    )
+    return found["event_id"].to_numpy(), linked, by_machine
+
+
+def _reports_table(reports: Reports, ids: np.ndarray, linked: Linked, by_machine: Linked) -> pd.DataFrame:
+    """Where people's links changed the machine's, those are kept too, since the counts rest on them."""
+    table, alone = reports.table[["id", "event"]].assign(event_id=ids), pd.factorize(by_machine.event)[0]
+    if np.array_equal(pd.factorize(linked.event)[0], alone):
+        return table
+    return table.assign(**{_BY_MACHINE: alone + 1})
 
 
 def _earlier_reports(folder: Path | None) -> pd.DataFrame | None:

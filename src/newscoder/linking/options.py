@@ -35,6 +35,9 @@ class EventsOptions:
         None, "A column of the links or the archive that names an earlier item on the same event.", "COLUMN"
     )
     sample: str | None = _counting(None, "Write a sheet with a random sample for people to check.", "FILE")
+    reports: Any = _counting(
+        None, "The reports.csv of an earlier run, to count again from its links, without any text.", "FILE"
+    )
     n: int = _counting(300, "The size of that sample.", "N", names=("-n",), minimum=1)
     codes: Any = _counting(None, "That sheet, filled in.", "SHEET", repeatable=True)
     by: tuple[str, ...] = _counting(

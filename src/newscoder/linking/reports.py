@@ -21,6 +21,7 @@ from newscoder.files.sources import Source
 from newscoder.files.tables import read_sheet
 from newscoder.linking.similarity import Profiles, totals
 from newscoder.linking.wording import learn_wording
+from newscoder.sheets.marks import refuse_mistyped_ids
 from newscoder.sheets.values import ValueColumn
 from newscoder.study.pairing import CoderMark
 from newscoder.text.sentences import sentence_spans
@@ -140,6 +141,7 @@ def read_marks(
     if len(strangers := marks["id"][marks["row"] < 0].unique()):
         if (marks["row"] < 0).all():
             raise NewscoderError(f"{sheet.name} and {archive.name} have no id in common.")
+        refuse_mistyped_ids(sheet.name, marks, marks["row"].to_numpy() >= 0, archive.name)
         warn(f"Left out the marks of {count(len(strangers), 'id')} not in {archive.name}: {some(strangers)}.")
     if unread := archive.ids(kept & ~archive.mask(frame["id"].unique())):
         cause = (

@@ -15,7 +15,7 @@ from newscoder.core.codes import as_number
 from newscoder.core.errors import NewscoderError, some
 from newscoder.core.run import warn
 from newscoder.core.sheet import find_column
-from newscoder.core.variable import code_key
+from newscoder.core.variable import Variable, code_key
 from newscoder.regression.covariates import column_values
 from newscoder.regression.expressions import FACTORS, Values
 from newscoder.regression.formula import Formula
@@ -53,18 +53,12 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
         columns = [name, *([declared.choice_of] if declared else [])]
         return any(find_column(column, population.coded_columns) for column in columns)
 
-    marked = [*(archive.meta.marked_variables if archive.meta else ()), *population.codebook.marked_variables]
-    of_marks = [variable.name for variable in marked if not find_column(variable.name, archive.frame.columns)]
-    if unfit := [name for name in names if find_column(name, of_marks)]:
-        raise NewscoderError(
-            f'"{unfit[0]}" is in a table of marks, and a regression takes only variables with a column of '
-            "codes or numbers.",
-            "For its corrected mean or shares by period, use estimate with --by.",
-        )
+    of_marks = [name for name in names if _marked(population, name)]
     if groups := [name for name in grouping if population.is_variable(name)]:
         raise NewscoderError(
             f'A machine coded "{groups[0]}", so it cannot define clusters or fixed effects. Make it a term.'
         )
+    names = [name for name in names if name not in of_marks]
     in_sheets = [name for name in names if is_answered(name) and name not in grouping]
     if lacking := [name for name in names if is_declared(name) and name not in in_sheets]:
         raise NewscoderError(
@@ -78,7 +72,7 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
         if not is_declared(name)
         and not ((archive.meta or named) and find_column(name, archive.frame.columns))
     ]
-    coded = [name for name in in_sheets if is_declared(name) or name in guessed]
+    coded = [*(name for name in in_sheets if is_declared(name) or name in guessed), *of_marks]
     same = {name: cells for name in guessed if (cells := _if_same(population, name)) is not None}
     if not any(len(counts) > _FEW_VALUES or counts.iloc[1:].sum() >= _TELLING for counts in same.values()):
         return coded
@@ -88,6 +82,13 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
             "from one table to the other, they show none of its mistakes, and nothing is corrected."
         )
     return [name for name in coded if name not in same] or coded
+
+
+def _marked(population: Population, name: str) -> Variable | None:
+    """Give the variable if the machine's answers are in a table of marks."""
+    if find_column(name, population.archive.frame.columns):
+        return None
+    return population.marked_variable(name)
 
 
 def _is_declared(population: Population, name: str) -> bool:
@@ -115,6 +116,8 @@ def _key(cell: object) -> str:
 def coded_column(
     population: Population, formula: Formula, name: str, rows: np.ndarray | slice
 ) -> CodedColumn:
+    if marked := _marked(population, name):
+        return _marked_number(population, marked, rows)
     archive = population.archive
     declared = declaration(archive, population.codebook, name)
     cells = archive.machine_cells(name)
@@ -184,3 +187,33 @@ def _scores(population: Population, name: str, machine: np.ndarray, rows: np.nda
     if declared and declared.only_if:
         base.insert(0, declared.only_if)
     return CodedColumn(Values(human), coded, None, " and ".join(base), given.astype(float))
+
+
+def _marked_number(population: Population, variable: Variable, rows: np.ndarray | slice) -> CodedColumn:
+    """The model is about the items that truly have such a number, so misses and false finds count too."""
+    if variable.kind != "number" or variable.per == "event" or variable.multiple:
+        raise NewscoderError(
+            f'"{variable.name}" is in a table of marks, of which a regression takes only the numbers that an '
+            "item has at most once.",
+            "For its corrected mean or shares by period, use estimate with --by.",
+        )
+    if not population.marks.has_people(variable):
+        raise NewscoderError(
+            f'{population.given.name} has no human answers for "{variable.name}" to correct the machine '
+            "with. Fill in that column for the sampled items.",
+            "Or give people's table of marks with --marks.",
+        )
+    measure = population.measure(population.marks.having_any(variable))
+    machine, human = (
+        np.where(codes == 1, sums / np.maximum(counts, 1), np.nan)[rows]
+        for (counts, sums, *_), codes in zip(
+            population.marks.numbers(variable), (measure.machine.codes, measure.human), strict=True
+        )
+    )
+    if np.isnan(human).all():
+        raise NewscoderError(f'People found no "{variable.name}" in any checked item. Check more items.')
+    # The machine's slips, such as a year for an age, would drown what its other numbers tell.
+    scores = np.where(np.isnan(machine), np.nanmean(human), machine.clip(np.nanmin(human), np.nanmax(human)))
+    chance = (measure.eligible * measure.machine.probabilities[:, 1])[rows]
+    condition = " and ".join([*measure.base, f'"has a number for {variable.name}"'])
+    return CodedColumn(Values(human), CodedVariable(human, machine, scores[:, None]), None, condition, chance)

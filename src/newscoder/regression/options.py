@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from newscoder.archive.options import random_option
+from newscoder.archive.options import marks_option, model_marks_option, random_option
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions, force_option
 
@@ -31,6 +31,8 @@ class RegressOptions:
         None, "Human codes that are no random sample, such as the training sheet.", "SHEET", repeatable=True
     )
     random: bool = random_option()
+    marks: Any = marks_option()
+    model_marks: Any = model_marks_option()
     codebook: str | None = option(None, "A TOML codebook, if the archive is another classifier's.", "FILE")
     series: Any = _over_time(None, "A table of outcomes by date, such as calls for help.", "FILE")
     per: Literal["day", "week", "month"] | None = _over_time(

@@ -58,7 +58,7 @@ def regress(
         >>> fit.to_frame()
     """
     parsed = parse_formula(formula)
-    if codes is None and options.known is None:
+    if codes is None and options.known is None and options.marks is None:
         raise NewscoderError(
             "A regression on a machine's codes is biased, unless people check a random sample of the items.",
             "Draw one with: newscoder sample CODED --for validation -n 300 --out check.xlsx. Fill it in, and "
@@ -72,7 +72,15 @@ def regress(
 
         def read(columns: Sequence[str]) -> Population:
             population = read_population(
-                coded, codes, options.known, settings, book, columns=columns, random=options.random
+                coded,
+                codes,
+                options.known,
+                settings,
+                book,
+                columns=columns,
+                random=options.random,
+                marks=options.marks,
+                model_marks=options.model_marks,
             )
             population.require_sample()
             return population

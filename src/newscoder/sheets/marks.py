@@ -80,29 +80,32 @@ def _tidy(cell: str, column: str) -> str:
 
 
 def check_ids(pool: Pool, is_found: np.ndarray, where: str) -> None:
-    """Refuse a mistyped id, whose item would count as read and as having no such mark.
-
-    `is_found` marks the readings whose id is among the texts, which `where` names.
-    """
+    """`is_found` marks the readings whose id is among the texts. One that two sources have is no typo."""
     if is_found[pool.marks["reading"]].all():
         return
-    items = pool.item_of_row
-    stands_once = np.bincount(items)[items] == 1
+    is_repeated = np.bincount(pool.item_of_row)[pool.item_of_row] > 1
     for table, marks in pool.marks.groupby("table", sort=False):
         readings = marks["reading"].to_numpy()
-        is_marked = (marks[["start", "text", "value"]] != "").any(axis=1).to_numpy()
-        is_typo = is_marked & ~is_found[readings] & stands_once[readings]
-        if len(set(readings[~is_found[readings]])) > max(_FEW_IDS, _SHARE_OF_IDS * len(set(readings))):
-            before, after = np.r_[-1, readings[:-1]], np.r_[readings[1:], -2]
-            is_typo &= (before == after) & is_found[before]
-        if is_typo.any():
-            ids = pool.rows["id"].iloc[readings[is_typo]].unique()
-            others = f" The same holds for {some(ids[1:])}." if len(ids) > 1 else ""
-            raise NewscoderError(
-                f'{table}, row {marks["row"][is_typo].iloc[0]}: the id "{ids[0]}" is not in {where}.{others} '
-                "If it is mistyped, its article would count as having no such mark. Correct the id, or "
-                "delete its rows."
-            )
+        marks = marks.assign(id=pool.rows["id"].to_numpy()[readings]).set_index("row")
+        refuse_mistyped_ids(str(table), marks, is_found[readings], where, is_repeated[readings])
+
+
+def refuse_mistyped_ids(
+    table: str, marks: pd.DataFrame, is_found: np.ndarray, where: str, is_sure: np.ndarray | bool = False
+) -> None:
+    """With a mistyped id, the item that was meant would count as read, and as having no such mark."""
+    ids = marks["id"]
+    is_typo = (marks[["start", "text", "value"]] != "").any(axis=1).to_numpy() & ~(is_found | is_sure)
+    if ids[~is_found].nunique() > max(_FEW_IDS, _SHARE_OF_IDS * ids.nunique()):
+        is_typo &= (ids.shift(1) == ids.shift(-1)).to_numpy(bool) & np.roll(
+            is_found, 1
+        )  # amid an item's rows
+    if len(typos := ids[is_typo].drop_duplicates()):
+        others = f" The same holds for {some(typos.iloc[1:])}." if len(typos) > 1 else ""
+        raise NewscoderError(
+            f'{table}, row {typos.index[0]}: the id "{typos.iloc[0]}" is not in {where}.{others} If it is '
+            "mistyped, its article would count as having no such mark. Correct the id, or delete its rows."
+        )
 
 
 def marks_for(pool: Pool, name: str) -> pd.DataFrame:
