@@ -78,7 +78,7 @@ def texts_with(counts: sparse.csr_matrix) -> np.ndarray:
 
 def frequent(counts: sparse.csr_matrix, names: np.ndarray, number: int, pairs: bool) -> list[Phrase]:
     found = texts_with(counts)
-    order = (at for at in np.argsort(-found, kind="stable") if (" " in names[at]) == pairs)
+    order = (at for at in np.argsort(-found, kind="stable") if found[at] > 1 and (" " in names[at]) == pairs)
     return [Phrase(names[at], int(found[at]), 0) for at, _ in zip(order, range(number), strict=False)]
 
 

@@ -45,6 +45,10 @@ def questions(conditions: Sequence[str]) -> list[Variable]:
     ]
 
 
+def areas_in(cell: str) -> list[str]:
+    return [area.strip() for area in cell.split("|") if area.strip()]
+
+
 def frame_of(archive: Archive, inside: np.ndarray) -> str:
     """Name the texts that a sample stands for, so that another archive is noticed."""
     return f"{inside.sum()} texts, sum {archive.hashes[inside].sum(dtype=np.uint64):x}"
@@ -168,11 +172,10 @@ def read_checked(sources: Sequence[Source], archive: Archive, inside: np.ndarray
             f"The sample has only {count(len(filled), 'answer')}. Fill in more of it, from the top."
         )
     weights = filled["weight"] * of_filled.map(stratum.value_counts() / of_filled.value_counts())
-    areas = [[area.strip() for area in cell.split("|") if area.strip()] for cell in filled[AREAS]]
     return Checked(
         archive.find(filled["id"]),
         weights.to_numpy(),
         filled["number"].to_numpy(),
-        areas,
+        list(map(areas_in, filled[AREAS])),
         filled["place"].tolist(),
     )

@@ -17,6 +17,7 @@ from newscoder.linking.checking import AREAS, Checked
 from newscoder.stats.event_counts import corrected_count
 
 MIN_CHECKED = 10
+AREA_KINDS = ("region", "country")
 _UNKNOWN = "(unknown)"
 
 
@@ -34,7 +35,7 @@ class EventCount:
 def area_of(by: Sequence[str], archive: Archive) -> str | None:
     """Give the one of `by` that stands for the event's own region or country, and for no column."""
     areas = [name.casefold() for name in by if not find_column(name, archive.frame.columns)]
-    return next((name for name in areas if name in ("region", "country")), None)
+    return next((name for name in areas if name in AREA_KINDS), None)
 
 
 def count_events(

@@ -19,12 +19,12 @@ from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
 from newscoder.files.coding_sheet import write_coding_sheet
 from newscoder.files.tables import read_sheet
-from newscoder.linking.checking import AREAS, EVENTS, FRAME, questions
+from newscoder.linking.checking import AREAS, EVENTS, FRAME, areas_in, questions
 from newscoder.project import coded_archive
 from newscoder.project.freshness import digest, until_saved
 from newscoder.project.project import CODED_ARCHIVE, Project
 
-FEWEST_ANSWERS = 30
+FEWEST_ANSWERS, USUAL_SIZE = 30, 300
 
 _LATEST = "event sample"
 
@@ -42,6 +42,16 @@ class EventSample:
     def answered(self) -> int:
         """Count the answers before the first gap. Only those are a random sample."""
         return next((place for place, row in enumerate(self.rows) if not row[EVENTS]), len(self.rows))
+
+    @property
+    def is_finished(self) -> bool:
+        return self.answered == len(self.rows)
+
+    @property
+    def without_areas(self) -> list[int]:
+        """Give the places of the answers that do not name an area for each new event."""
+        answered = enumerate(self.rows[: self.answered])
+        return [place for place, row in answered if len(areas_in(row[AREAS])) != int(row[EVENTS])]
 
     @property
     def is_enough(self) -> bool:

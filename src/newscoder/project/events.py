@@ -9,9 +9,21 @@ import pandas as pd
 
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
+from newscoder.core.sheet import find_column
 from newscoder.files.tables import read_sheet, write_table
+from newscoder.linking.counting import AREA_KINDS
 from newscoder.linking.result import MARKER
-from newscoder.project import analysis, event_sample, freshness, jobs, kinds, report_links, results
+from newscoder.project import (
+    analysis,
+    coded_archive,
+    event_sample,
+    freshness,
+    jobs,
+    kinds,
+    report_links,
+    results,
+    texts,
+)
 from newscoder.project.freshness import ResultInput, digest, file_digest
 from newscoder.project.jobs import Call, Job
 from newscoder.project.kinds import Kind
@@ -35,13 +47,52 @@ def link(project: Project, where: Sequence[str], by: Sequence[str]) -> int:
 
 
 def choices(project: Project) -> tuple[list[str], list[str]]:
-    """Give the last list's conditions, and what its counts are split by."""
+    """Give the list's conditions, and what its counts are split by. A failed attempt changes neither."""
     last = jobs.latest(project, FOLDER)
+    if last and not last.is_active:
+        last = jobs.maker(project, FOLDER)
     return (list(last.arguments.get("where", ())), list(last.arguments.get("by", ()))) if last else ([], [])
 
 
 def link_again(project: Project) -> int:
     return link(project, *choices(project))
+
+
+def split_counts(project: Project, by: Sequence[str]) -> int:
+    where = choices(project)[0]
+    if _need_areas(project, by) and (sample := sample_for(project, where)) and sample.without_areas:
+        raise NewscoderError(
+            f"For that, each new event needs its area, and {len(sample.without_areas):,} of the "
+            "answers lack one. Give them below, under The sample."
+        )
+    return link(project, where, by)
+
+
+def _need_areas(project: Project, by: Sequence[str]) -> list[str]:
+    """Give those of `by` that stand for an event's own area, and for no uploaded column."""
+    return [name for name in by if name in AREA_KINDS and not find_column(name, texts.columns(project))]
+
+
+def count_if_checked(project: Project) -> None:
+    """Let new answers reach the counts."""
+    if sample_for(project, choices(project)[0]) and not analysis.waits_for_archive(project):
+        link_again(project)
+
+
+def are_asked_for(project: Project) -> bool:
+    """Say whether the model finds events that have a day or place. Quoted actors and the like have none."""
+    found = coded_archive.marked_variables(project)
+    return any(variable.per == "event" and variable.kind in ("date", "place") for variable in found)
+
+
+def left_to_check(project: Project) -> int:
+    """Count the texts that people have yet to answer, so that the list's counts can be corrected."""
+    sample = event_sample.latest(project)
+    if sample and event_sample.stands_for(project, sample, choices(project)[0]):
+        return len(sample.rows) - sample.answered
+    if sample or are_asked_for(project):
+        return min(event_sample.USUAL_SIZE, texts.total(project))
+    return 0
 
 
 def draw_sample(project: Project, size: int) -> int:
@@ -76,6 +127,12 @@ def reports_of(project: Project, event: str) -> list[EventReport]:
     if pairs.empty:
         raise NewscoderError(f'The list has no event "{event}".')
     return [EventReport(*pair) for pair in pairs.to_numpy()]
+
+
+def openings(project: Project) -> pd.DataFrame:
+    """Give each report's `date` and first words, as `text`, in the order of their dates."""
+    passages = table(project, "passages.csv")
+    return passages[passages["variable"] == ""]
 
 
 def split_off(project: Project, event: str, report: EventReport) -> None:
@@ -129,6 +186,9 @@ def _plan(project: Project, job: Job) -> list[Call]:
     if sample := sample_for(project, arguments["where"]):
         write_table(project.folder / CHECKED, [event_sample.table(sample)])
         arguments["codes"] = CHECKED
+        if sample.without_areas:  # the page says so, and the other counts need not wait
+            areas = _need_areas(project, arguments["by"])
+            arguments["by"] = [name for name in arguments["by"] if name not in areas]
     return [("events", arguments)]
 
 

@@ -11,6 +11,7 @@ from newscoder.project import (
     analysis,
     codebooks,
     coded_items,
+    events,
     jobs,
     late,
     people,
@@ -185,6 +186,7 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
     if checked and not known.validation and not analysis.failure(project, EVALUATION):
         reason = "The validation sample gives each variable the verdict that goes into your paper."
         yield Step("Test the model", reason, "/model/evaluate", is_job=True)
+    yield from _counting_events(project)
     if stale := analysis.to_refresh(project):
         reason = f"Out of date: {some((job.title for job in stale), 3)}."
         yield Step("Compute the results again", reason, "/findings/refresh", is_job=True)
@@ -197,6 +199,19 @@ def _concluding(project: Project, known: Reliability) -> Iterator[Step]:
         reason = "It has the methods section, the tables, and a replication folder for the journal."
         yield Step("Write the appendix", reason, "/paper/appendix", is_job=True)
     yield Step("Download the data and the appendix", "The appendix describes the study as it is.", "/paper")
+
+
+def _counting_events(project: Project) -> Iterator[Step]:
+    if not results.find(project, events.FOLDER):
+        if events.are_asked_for(project) and not analysis.failure(project, events.FOLDER):
+            yield Step(
+                "List the events", "One event fills many articles. This joins the reports of each.", "/events"
+            )
+    elif left := events.left_to_check(project):
+        reason = (
+            "The list misses some events and has some twice. A checked sample gives counts with intervals."
+        )
+        yield Step("Check a sample of texts for events", reason, "/events/counts", left)
 
 
 def _failure_of_findings(project: Project) -> str:

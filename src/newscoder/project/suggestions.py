@@ -1,13 +1,15 @@
 """What the words that a coder selects or types may mean, as a number, a date or a place."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 from newscoder.core.document import Document
 from newscoder.core.variable import Variable
 from newscoder.text.language import study_languages
 from newscoder.values.dates import read_date
 from newscoder.values.numbers import read_number
-from newscoder.values.places import suggest_places
+from newscoder.values.places import Place, kilometres, suggest_places
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ def suggest(variable: Variable, document: Document, words: str, start: int | Non
     """Give the likeliest first. `start` is where the words stand in the text, if they were selected."""
     if variable.kind == "place":
         dateline, outlet = (document.meta.get(column, "") for column in ("dateline", "source"))
-        found = suggest_places(words, document.text, dateline, outlet)
-        return [SuggestedValue(str(each.place.id), each.place.label) for each in found]
+        found = [each.place for each in suggest_places(words, document.text, dateline, outlet)]
+        return [SuggestedValue(str(place.id), _label(place, found)) for place in found]
     language = next(iter(study_languages([document.text])), "en")
     # A coder may type in English about a text in another language, and 1.500 then has two meanings.
     languages = [language] if start is not None else [language, "en"]
@@ -30,6 +32,17 @@ def suggest(variable: Variable, document: Document, words: str, start: int | Non
     else:
         readings = [_date(document, words, each, start or 0) for each in languages]
     return list(dict.fromkeys(filter(None, readings)))
+
+
+def _label(place: Place, ranked: Sequence[Place]) -> str:
+    """England has three Swindons, so say how the others differ from the likeliest."""
+    first = next(each for each in ranked if each.label == place.label)
+    if first is place:
+        return place.label
+    if first.kind != place.kind:
+        return f"{place.label} (the {place.kind})"
+    distance = kilometres(first, place)
+    return f"{place.label} (another, {distance:,.0f} km away)" if isfinite(distance) else place.label
 
 
 def _number(variable: Variable, words: str, language: str) -> SuggestedValue | None:

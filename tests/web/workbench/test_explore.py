@@ -180,6 +180,11 @@ def test_mistaken_selections_get_a_message(owner):
     assert "Frequent phrases" in owner.get("/explore/words").text
 
 
+def test_a_phrase_that_a_selection_lacks_is_not_frequent_in_it(project):
+    side, _ = exploring.compare(project, [1, 2, 3], range(1, 121))
+    assert all(each.texts > 1 for each in (*side.words, *side.pairs))
+
+
 def test_the_models_confident_mistakes_are_open_cases_too(project, owner):
     def careless(project, item):
         codes = true_codes(project, item)

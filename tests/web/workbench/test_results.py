@@ -23,6 +23,8 @@ from newscoder.project import (
     analysis,
     answers,
     codebooks,
+    event_sample,
+    events,
     executor,
     jobs,
     kinds,
@@ -39,6 +41,7 @@ from newscoder.project import (
     worker,
 )
 from newscoder.project.cells import Mark
+from newscoder.project.demo import write_demo_files
 from newscoder.project.project import Project
 from newscoder.web.workbench.access import Site
 from newscoder.web.workbench.app import make_app
@@ -140,6 +143,10 @@ class Owner:
             self.add_texts(40)
         elif path == "/findings":
             self.post("/findings/shares")
+        elif path == "/events/counts":
+            self.post("/events/sample", size=30)
+            sample = event_sample.latest(project)
+            event_sample.answer(project, sample.number, {row["id"]: (0, "") for row in sample.rows})
         elif path != "/paper":
             self.post(path)
         assert [job.cause for job in jobs.unfinished(project) if job.kind not in analysis.FINDINGS] == []
@@ -414,12 +421,17 @@ def test_events_are_listed_mended_counted_and_set_against_a_series(owner, tmp_pa
     first = re.search(r'name="id" value="(.*?)"', owner.see("/events/counts"))[1]
     owner.post("/events/sample/answer", number=1, id=first, new=truth[first])
     assert f"Text 2 of {FIRST}" in owner.see("/events/counts")
-    sheet = pd.read_excel(io.BytesIO(owner.client.get("/events/sample/sheet").content))
+    sheet = pd.read_excel(io.BytesIO(owner.client.get("/events/sample/sheet").content), engine="openpyxl")
     assert sheet["events"].notna().sum() == 1
     filled = sheet.assign(events=sheet["id"].map(truth)).to_csv(index=False)
     assert owner.client.post("/events/sample/sheet", files={"uploads": ("filled.csv", filled)}).is_success
+    owner.work()
+    assert f"<strong>{truth.sum()}</strong>" in (page := owner.see("/events/counts"))
+    assert "Out of date" not in page
     owner.post("/events/counts", by="year")
-    assert f"<strong>{truth.sum()}</strong>" in owner.see("/events/counts")
+    owner.post("/events", where="protest_event=7")
+    assert events.choices(project) == (["protest_event=1"], ["year"])
+    owner.post("/events/again")
 
     series.add(project, Path(str(DEMO / "calls.csv")))
     assert "Number of distinct events" in owner.see("/findings/series")
@@ -435,6 +447,52 @@ def test_events_are_listed_mended_counted_and_set_against_a_series(owner, tmp_pa
     assert "Not shown while you code a validation round" in owner.see("/events")
     assert "Finish your validation round" in owner.client.get("/results?output=final.csv").text
     assert "no longer counts" in owner.see("/events/counts")
+
+
+def test_the_next_steps_lead_through_the_events_to_their_counts(tmp_path):
+    write_demo_files(tmp_path)
+    reports = pd.read_csv(tmp_path / "protests.csv", dtype=str)[:120:2]
+    coded = pd.read_excel(tmp_path / "protest-codes.xlsx", dtype=str, engine="openpyxl")
+    coded = coded.loc[coded["id"].isin(reports["id"]), ["id", "event", "protest", "place", "participants"]]
+    book = """
+        [variables]
+        protest = { codes = ["0", "1"] }
+        place = { kind = "place", per = "event" }
+        participants = { kind = "passage", per = "event" }
+    """
+    with make_study(tmp_path / "study", book, reports) as project:
+        project.set("system", "fast")
+        owner, file = Owner(project), ("codes.csv", coded.assign(coder="Anna").to_csv(index=False))
+        preview = owner.client.post("/rounds/imports", files={"uploads": file}).json()["go"]
+        owner.post(
+            preview, state=re.search(r'name="state" value="(.*?)"', owner.see(preview))[1], coder="=Anna"
+        )
+        assert [owner.follow() for _ in range(3)] == [
+            "Train the model",
+            "Code the archive",
+            "List the events",
+        ]
+        assert "Luton, England" in owner.see("/events/event?id=E-p013-1")
+        assert owner.step() == ("Check a sample of texts for events", "/events/counts")
+
+        owner.post("/events/sample", size=30)
+        ids = [row["id"] for row in event_sample.latest(project).rows]
+        for place, name in enumerate(ids):
+            owner.post("/events/sample/answer", number=1, id=name, new=int(place in (3, 7)))
+        assert owner.step()[0] == "Write the appendix" and "Out of date" not in owner.see("/events/counts")
+
+        assert "2 of the answers lack one" in owner.client.post("/events/counts", data={"by": "region"}).text
+        assert owner.post("/events/sample/answer", number=1, id=ids[3], new=1, areas="Wales").endswith(
+            "row=7"
+        )
+        owner.post("/events/sample/answer", number=1, id=ids[7], new=1, areas="Wales")
+        owner.post("/events/counts", by="region")
+        assert ">Wales</th>" in owner.see("/events/counts")
+        owner.post("/events/sample/answer", number=1, id=ids[0], new=1)
+        assert "missing in 1 answer" in owner.see("/events/counts") and jobs.unfinished(project) == []
+
+        removals.remove(project, "texts", "By hand", [1])
+        assert "Check a sample of texts for events" in owner.reach_the_paper()
 
 
 def test_gaps_in_a_closed_sample_are_named(owner):

@@ -9,7 +9,9 @@ from forms import fields_of, shown
 from studies import ANNA, BEN, ITEMS, MARKED_CODEBOOK, change, code, make_round, make_study, mark
 
 import newscoder
+from newscoder.core.document import Document
 from newscoder.core.options import ReadOptions
+from newscoder.core.variable import Variable
 from newscoder.files.spans import read_spans
 from newscoder.project import (
     answers,
@@ -24,6 +26,7 @@ from newscoder.project import (
     uploads,
 )
 from newscoder.project.cells import Mark
+from newscoder.project.suggestions import suggest
 from newscoder.web.workbench.screens.agreement import figures as figures_of
 from newscoder.web.workbench.screens.agreement import measured
 
@@ -237,3 +240,9 @@ def test_the_downloads_hold_the_codes(project, owner):
     assert table["topic"].tolist() == ITEMS["topic"][:3].tolist()
     names = zipfile.ZipFile(io.BytesIO(owner.get("/export/study.zip").content)).namelist()
     assert {"texts.csv", "codes.csv", "history.csv", "codebook.toml"} <= set(names)
+
+
+def test_namesakes_among_the_suggested_places_can_be_told_apart():
+    found = suggest(Variable("town", (), kind="place"), Document("1", "A walkout in Swindon."), "Swindon", 13)
+    labels = [each.label for each in found]
+    assert labels[0] == "Swindon, England, United Kingdom" and len(set(labels)) == len(labels) > 1

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 
 from newscoder.core.errors import NewscoderError, count
-from newscoder.linking.checking import questions
+from newscoder.linking.checking import areas_in, questions
+from newscoder.linking.counting import AREA_KINDS
 from newscoder.linking.result import CAPTIONS, MARKER
 from newscoder.project import (
     analysis,
@@ -21,7 +22,18 @@ from newscoder.project import (
 )
 from newscoder.project.project import Project
 from newscoder.project.report_links import EventReport
-from newscoder.web.workbench.frame import NavigationEntry, Several, Study, Text, download, go, page, received
+from newscoder.values.places import place
+from newscoder.web.workbench.frame import (
+    TEMPLATES,
+    NavigationEntry,
+    Several,
+    Study,
+    Text,
+    download,
+    go,
+    page,
+    received,
+)
 from newscoder.web.workbench.screens.jobs import started
 
 router = APIRouter(prefix="/events")
@@ -34,6 +46,8 @@ NAVIGATION = [
         manual="events.md#from-reports-to-events",
     )
 ]
+
+TEMPLATES.filters["place_name"] = lambda value: found.label if (found := place(value)) else value
 
 _PAGE, _PAIRS, _REPORTS = 50, 10, 100
 Number = Annotated[int, Query(ge=0, lt=2**31)]
@@ -71,11 +85,9 @@ def overview(request: Request, project: Study, search: str = "", start: Number =
                 listed.agg(" ".join, axis=1).str.contains(search.strip(), case=False, regex=False)
             ]
         rows, total = listed[start : start + _PAGE].to_dict("records"), len(listed)
-        firsts = [row["reports"].partition(" | ")[0] for row in rows]
-        numbers = _note_seen(project, firsts)
-        captions = texts.captions(project, numbers.values())
-        for row, first in zip(rows, firsts, strict=True):
-            row["caption"] = captions.get(numbers.get(first, 0), first)
+        firsts = events.openings(project).drop_duplicates("event_id").set_index("event_id")
+        _note_seen(project, (firsts["id"][row["event_id"]] for row in rows))
+        rows = [(row, firsts["text"][row["event_id"]].partition("\n")[0]) for row in rows]
     marked = coded_archive.marked_variables(project)
     return _events_page(
         request,
@@ -88,7 +100,7 @@ def overview(request: Request, project: Study, search: str = "", start: Number =
         size=_PAGE,
         captions=CAPTIONS,
         variables=coded_archive.variables(project),
-        fields=[variable for variable in marked if rows and variable.name in rows[0]],
+        fields=marked,
         has_events=any(variable.per == "event" for variable in marked),
     )
 
@@ -141,14 +153,23 @@ def join(request: Request, project: Study, event_id: Text, other: Text = "") -> 
 
 @router.get("/links")
 def links(request: Request, project: Study) -> Response:
-    pairs, left, numbers = None, 0, {}
+    pairs, left, numbers, dates = None, 0, {}, {}
     if _can_show(project):
         doubtful = events.doubtful(project)
         pairs, left = doubtful[:_PAIRS].to_dict("records"), len(doubtful)
         numbers = _note_seen(project, (pair[key] for pair in pairs for key in ("id", "other_id")))
+        reports = events.openings(project)
+        dates = dict(zip(reports["id"], reports["date"], strict=True))
     given = report_links.table(project)[::-1].to_dict("records")
     return _events_page(
-        request, project, "event_links.html", pairs=pairs, left=left, numbers=numbers, given=given
+        request,
+        project,
+        "event_links.html",
+        pairs=pairs,
+        left=left,
+        numbers=numbers,
+        dates=dates,
+        given=given,
     )
 
 
@@ -181,19 +202,22 @@ def counts(request: Request, project: Study, row: Number | None = None) -> Respo
         place=min(sample.answered if row is None else row, sample.answered) if sample else 0,
         question=questions(where)[0].definition,
         fewest=event_sample.FEWEST_ANSWERS,
-        areas=("region", "country") if any(variable.kind == "place" for variable in marked) else (),
+        size=max(min(event_sample.USUAL_SIZE, texts.total(project)), event_sample.FEWEST_ANSWERS),
+        areas=AREA_KINDS if any(variable.kind == "place" for variable in marked) else (),
         uploaded=coded_archive.columns(project),
     )
 
 
 @router.post("/counts")
 def split_counts(request: Request, project: Study, by: Several) -> Response:
-    events.link(project, events.choices(project)[0], list(dict.fromkeys(filter(None, by))))
+    events.split_counts(project, list(dict.fromkeys(filter(None, by))))
     return started(request, "/events/counts")
 
 
 @router.post("/sample")
-def draw(request: Request, project: Study, size: Annotated[int, Form(ge=30, le=2000)] = 300) -> Response:
+def draw(
+    request: Request, project: Study, size: Annotated[int, Form(ge=event_sample.FEWEST_ANSWERS, le=2000)]
+) -> Response:
     events.draw_sample(project, size)
     return started(request, "/events/counts")
 
@@ -207,10 +231,15 @@ def answer(
     new: Annotated[int, Form(ge=0, le=1000)],
     areas: Text = "",
 ) -> Response:
-    if areas.strip() and len([area for area in areas.split("|") if area.strip()]) != new:
+    if areas.strip() and len(areas_in(areas)) != new:
         raise NewscoderError(f"Give {count(new, 'area')}, one for each new event, with | between them.")
     event_sample.answer(project, number, {id: (new, areas)})
-    return go(request, "/events/counts")
+    sample = _sample(project)
+    if sample.is_finished and areas.strip() and sample.without_areas:
+        return go(request, f"/events/counts?row={sample.without_areas[0]}")
+    if sample.is_finished:
+        events.count_if_checked(project)
+    return started(request, "/events/counts")
 
 
 @router.get("/sample/sheet")
@@ -224,7 +253,8 @@ def sheet(project: Study) -> Response:
 def bring_in(request: Request, project: Study, uploads: list[UploadFile]) -> Response:
     with received(uploads[:1]) as (file,):
         answers = event_sample.read_answers(project, _sample(project), file)
-    return go(request, "/events/counts", f"Took {count(answers, 'answer')}.")
+    events.count_if_checked(project)
+    return started(request, "/events/counts", f"Took {count(answers, 'answer')}.")
 
 
 def _sample(project: Project) -> event_sample.EventSample:

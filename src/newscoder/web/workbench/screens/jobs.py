@@ -39,10 +39,10 @@ router = APIRouter(prefix="/jobs", lifespan=_lifespan)
 Background = Annotated[JobRunner, Depends(_executor)]
 
 
-def started(request: Request, path: str) -> Response:
+def started(request: Request, path: str, text: str = "") -> Response:
     """Answer the form that queued a job."""
     _executor_of(request.app).wake()
-    return go(request, path)
+    return go(request, path, text)
 
 
 @router.get("")
