@@ -1,7 +1,7 @@
 """A system's accuracy on real studies, and whether its report tells the truth about it.
 
 python benchmarks/accuracy.py [SYSTEM...] [--languages | --folder NAME...] [--one-fit] [--keep DIR]
-                              [--codebook] [--rows N] [--seed N]
+                              [--codebook] [--rows N [--uncoded]] [--seed N]
 
 Each folder's train.csv is learned as `newscoder train` does with no flags, and its test.csv is scored once.
 """
@@ -36,10 +36,11 @@ def read(folder: str, part: str) -> pd.DataFrame:
 
 def code_test(system: str, folder: str, given: argparse.Namespace) -> pd.DataFrame:
     """Give a row for each test text and variable. One fit makes the same model as `train`, but no report."""
-    train, test = read(folder, "train"), read(folder, "test")
-    train = train.sample(min(given.rows, len(train)), random_state=given.seed) if given.rows else train
+    whole, test = read(folder, "train"), read(folder, "test")
+    train = whole.sample(min(given.rows, len(whole)), random_state=given.seed) if given.rows else whole
     codebook = path(folder, "train").with_name("codebook.toml") if given.codebook else None
-    study, reported = newscoder.load_study(train, codebook=codebook), np.nan
+    texts = (whole if given.uncoded else train)[["id", "text"]]
+    study, reported = newscoder.load_study(texts, codes=train, codebook=codebook), np.nan
     if given.one_fit:
         (recipe,) = in_language_of(study.texts, [Recipe(system=system)])
         predictor = fit(study, recipe, Context(seed=given.seed))
@@ -134,6 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("--random", action="store_true", help="also learn codes that are dealt at random")
     parser.add_argument("--codebook", action="store_true", help="give it the folder's definitions")
     parser.add_argument("--rows", type=int, help="learn from only so many rows, drawn by the seed")
+    parser.add_argument("--uncoded", action="store_true", help="give it the other rows' texts, without codes")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder for finished studies, to resume from")
     given = parser.parse_args()

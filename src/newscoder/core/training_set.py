@@ -89,6 +89,8 @@ class TrainingSet:
     blender: Blender | None = None
     """Set by `--balance smote`, for the system to apply to its own features."""
     sentences: CodedSentences | None = None
+    uncoded: Sequence[TextLike] = ()
+    """Texts of the archive without codes. None is a copy of a coded text, or in its group."""
 
     @property
     def real(self) -> np.ndarray:

@@ -35,8 +35,8 @@ from newscoder.study import roles
 from newscoder.study.settling import Settled
 
 CodebookLike = str | Path | Codebook | None
-Joined = tuple[Pool, dict[str, Document], list[str]]
-"""The codings, the documents that they code, and the ids of the other documents."""
+Joined = tuple[Pool, dict[str, Document], texts.Uncoded]
+"""The codings, the documents that they code, and the other documents."""
 
 
 @public
@@ -108,9 +108,11 @@ def load_corpus(
     _check_coded(pool, role, [*sheets, *listed(source)])
     if doubts is None:
         check_ids(pool, pd.Index(pool.keys).isin(documents), "the texts")
-    study, _ = assemble(_fitted(pool), documents, role=role, uncoded=uncoded, known=known, doubts=doubts)
+    others = [name for key, name in uncoded.ids.items() if key not in documents]
+    study, _ = assemble(_fitted(pool), documents, role=role, uncoded=others, known=known, doubts=doubts)
+    sample = [document for document in uncoded.sample if id_key(document.id) not in documents]
     call = api.current_call()
-    return replace(study, files_read=tuple(call.files_read) if call else ())
+    return replace(study, uncoded=sample, files_read=tuple(call.files_read) if call else ())
 
 
 def load_codes(
@@ -199,15 +201,14 @@ def _join(
     found, uncoded = texts.gather(plain_documents(), wanted)
     if len(pool.rows) and not found and not pool.is_sample:
         raise NewscoderError(
-            f"The texts and {pool.name} have no id in common. The texts have {some(uncoded) or 'none'}, "
-            f"and the sheet has {some(pool.rows['id'].unique())}.",
+            f"The texts and {pool.name} have no id in common. The texts have "
+            f"{some(uncoded.ids.values()) or 'none'}, and the sheet has {some(pool.rows['id'].unique())}.",
             "Check --id-column, and that Excel has not changed the ids (007 to 7).",
         )
     if samples:
         frame = pd.DataFrame(samples, index=range(2, len(samples) + 2), dtype=object).fillna("")
         pool = pool.with_sheet(Sheet("the sample", frame), "codes")
-    documents = texts.with_sheets_texts(found, pool)
-    return pool, documents, [name for name in uncoded if id_key(name) not in documents]
+    return pool, texts.with_sheets_texts(found, pool), uncoded
 
 
 def _split(

@@ -65,6 +65,8 @@ class Study:
     """Documents x marked variables: whether people read it for that. Then no mark means "nothing here"."""
     marks_agreement: Mapping[str, Agreement] = field(default_factory=dict)
     """People against each other, for each marked variable that several of them read."""
+    uncoded: Sequence[Document] = ()
+    """A sample of the source's texts that no sheet has."""
 
     @property
     def texts(self) -> list[str]:

@@ -1,13 +1,17 @@
 """Find the text of each coded item."""
 
+import heapq
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+
+from xxhash import xxh3_64_intdigest
 
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError
 from newscoder.sheets.passages import CARRIAGE_RETURN
 from newscoder.sheets.pool import Pool
 
+_UNCODED_SAMPLE = 1000
 _CUT_OFF_TEXT = 10_000
 """Spreadsheets and SPSS cut long texts off, though none before this many letters and digits."""
 
@@ -21,14 +25,35 @@ def _same(first: str, second: str) -> bool:
     return first == second or _letters(first)[:_CUT_OFF_TEXT] == _letters(second)[:_CUT_OFF_TEXT]
 
 
-def gather(documents: Iterable[Document], wanted: Collection[str]) -> tuple[dict[str, Document], list[str]]:
-    """Keep one document for each wanted id, and of an archive's many others only their ids."""
+@dataclass
+class Uncoded:
+    """The texts that no sheet has. Of an archive's many, only the ids and a sample are kept."""
+
+    ids: dict[str, str] = field(default_factory=dict)
+    """By their keys."""
+    _lots: list[tuple[int, str, Document]] = field(default_factory=list)
+
+    def add(self, key: str, document: Document) -> None:
+        if key not in self.ids and document.text.strip():
+            heapq.heappush(self._lots, (xxh3_64_intdigest(key.encode(errors="replace")), key, document))
+            if len(self._lots) > _UNCODED_SAMPLE:
+                heapq.heappop(self._lots)
+        self.ids.setdefault(key, document.id)
+
+    @property
+    def sample(self) -> list[Document]:
+        """It is the same in whatever order the texts came."""
+        return [document for *_, document in sorted(self._lots)]
+
+
+def gather(documents: Iterable[Document], wanted: Collection[str]) -> tuple[dict[str, Document], Uncoded]:
+    """Keep one document for each wanted id."""
     found: dict[str, Document] = {}
-    others: dict[str, str] = {}
+    others = Uncoded()
     for document in documents:
         key = id_key(document.id)
         if key not in wanted:
-            others.setdefault(key, document.id)
+            others.add(key, document)
         elif (first := found.setdefault(key, document)) is not document:
             if first.text.strip() and document.text.strip() and not _same(first.text, document.text):
                 raise NewscoderError(
@@ -37,7 +62,7 @@ def gather(documents: Iterable[Document], wanted: Collection[str]) -> tuple[dict
                 )
             longer = max(first.text, document.text, key=lambda text: len(text.strip()))
             found[key] = Document(first.id, longer, {**document.meta, **first.meta})
-    return found, list(others.values())
+    return found, others
 
 
 def texts_in(pool: Pool) -> Iterator[tuple[int, Document]]:

@@ -1,17 +1,20 @@
 """From a study to what systems learn from."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from newscoder.core.document import id_key
 from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.recipe import Cleaning
 from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import MIN_EXAMPLES, NOT_CODED
 from newscoder.dataset.study import Study
+from newscoder.dataset.texts import Uncoded
 from newscoder.text.duplicates import duplicate_groups
 from newscoder.text.sentences import Span
 from newscoder.text.text import Text
@@ -39,6 +42,17 @@ def training_set(study: Study, cleaning: Cleaning, groups: np.ndarray) -> Traini
         shifted = {name: [(start + shift, end + shift) for start, end in spans] for name, spans in marked}
         texts.append(Text(document.with_headline, cleaning, justifying=shifted))
     return TrainingSet(texts, study.variables, _all_codes(study), groups, np.full(len(texts), -1))
+
+
+def uncoded_texts(study: Study, cleaning: Cleaning) -> list[Text]:
+    """Give texts that no sheet has, or whose row is blank, but none from the group of a coded text."""
+    documents = [*study.documents, *study.uncoded]
+    groups = study_groups(replace(study, documents=documents))
+    coded = np.flatnonzero((_all_codes(study) != NOT_CODED).any(axis=1))
+    apart = Uncoded()
+    for document in compress(documents, ~np.isin(groups, groups[coded])):
+        apart.add(id_key(document.id), document)
+    return [Text(document.with_headline, cleaning) for document in apart.sample]
 
 
 def learnable(study: Study) -> tuple[Study, list[str]]:

@@ -55,6 +55,8 @@ class System(ABC):
     """It takes `Variable.keywords` as features."""
     uses_sentences: ClassVar[bool] = False
     """It learns from `TrainingSet.sentences`."""
+    uses_uncoded: ClassVar[bool] = False
+    """It learns from `TrainingSet.uncoded`."""
     asks: ClassVar[bool] = False
     """Its codes are the answers to `Recipe.prompt`."""
     pace: ClassVar[float] = 4e6

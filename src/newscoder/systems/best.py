@@ -17,10 +17,12 @@ from newscoder.features.provenance import short_name
 from newscoder.systems.base import State
 from newscoder.systems.ensemble.encoders import LARGE_ENGLISH, LARGE_MULTILINGUAL, EncoderChoice, are_articles
 from newscoder.systems.ensemble.entailment_view import EntailmentView, Readers, definitions_of
-from newscoder.systems.ensemble.fitted import Ensemble
+from newscoder.systems.ensemble.fitted import UNCODED, Ensemble
+from newscoder.systems.ensemble.justifying import with_justifying
 from newscoder.systems.ensemble.stack import Stack
 from newscoder.systems.ensemble.system import Auto
 from newscoder.systems.ensemble.task import Task, question_slices
+from newscoder.systems.ensemble.teaching import with_uncoded
 
 _MOST_DEFINITIONS = 6
 """For one variable. Each costs a pass of the entailment model over each text."""
@@ -39,6 +41,7 @@ class Best(Auto):
     """The model that reads the definitions, or `none`. Without it, English studies get the default."""
 
     pace = 5000
+    uses_uncoded = True
 
     def check(self, variables: Sequence[Variable], context: Context) -> None:
         super().check(variables, context)
@@ -51,7 +54,8 @@ class Best(Auto):
     def seconds(self, data: TrainingSet, context: Context) -> float:
         """The pairs are cached, so of the several fits of one training only the first pays for them."""
         pairs = len(data.texts) * sum(len(definitions_of(v)) for v in self._judged(data.variables))
-        return 4 * super().seconds(data, context) + pairs * _SECONDS_FOR_A_PAIR / 8
+        fits = 3 if pairs and data.uncoded else 1
+        return 4 * fits * super().seconds(data, context) + pairs * _SECONDS_FOR_A_PAIR / 8
 
     @property
     def choices(self) -> list[EncoderChoice]:
@@ -60,6 +64,22 @@ class Best(Auto):
             EncoderChoice(self.small_encoder, in_articles=self.small_in_articles),
             EncoderChoice(self.model or large, large=True),
         ]
+
+    def fit(self, data: TrainingSet, context: Context) -> Ensemble:
+        """The whole ensemble codes the uncoded texts, and its members learn again with those.
+
+        What the entailment model knows so reaches the texts that it will have no time to judge.
+        """
+        teacher = super().fit(data, context)
+        judges_all = all(head.judged_lead is None for head in teacher.heads)
+        if judges_all or not data.uncoded:
+            return teacher
+        taught, task = with_uncoded(with_justifying(data), teacher, context)
+        student = self._fit(data, taught, task, context)
+        # The student's scores of a row are not blind to its code, which the teacher passed on.
+        return replace(
+            student, out_of_fold=teacher.out_of_fold, facts={**student.facts, UNCODED: len(data.uncoded)}
+        )
 
     def restore(self, variables: Sequence[Variable], state: State) -> Ensemble:
         fitted = super().restore(variables, state)

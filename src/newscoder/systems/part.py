@@ -9,7 +9,7 @@ import numpy as np
 
 from newscoder.balancing import make_balancer
 from newscoder.core.context import Context
-from newscoder.core.errors import NewscoderError, some
+from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.prediction import Prediction
 from newscoder.core.recipe import Recipe
 from newscoder.core.training_set import TextLike, TrainingLog, TrainingSet
@@ -18,7 +18,7 @@ from newscoder.features.provenance import short_name
 from newscoder.stats.decision import untaught_codes, without_codes
 from newscoder.systems import make_system, system_class
 from newscoder.systems.base import CrossFitted, Fitted
-from newscoder.systems.ensemble.fitted import TABLE, Ensemble
+from newscoder.systems.ensemble.fitted import TABLE, UNCODED, Ensemble
 from newscoder.systems.hinting import Hinting
 from newscoder.text.cleaning import check_cleaning
 from newscoder.text.words import keyword_pattern
@@ -71,6 +71,10 @@ class Part:
                 f"({short_name(judges[0].readers.judge.name)}) that read the codebook's definitions of "
                 f"{some([judge.variable.name for judge in judges], 12)}"
             )
+            if taught := self.fitted.facts.get(UNCODED):
+                described += (
+                    f", and refitted with its own predictions for {count(taught, 'uncoded text')}"
+                )
         return described
 
     @property

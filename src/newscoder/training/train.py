@@ -20,7 +20,13 @@ from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.load_study import CodebookLike, as_study, study_settings
 from newscoder.dataset.study import Study
-from newscoder.dataset.training_set import learnable, machine_taught, study_groups, training_set
+from newscoder.dataset.training_set import (
+    learnable,
+    machine_taught,
+    study_groups,
+    training_set,
+    uncoded_texts,
+)
 from newscoder.files.sources import Sources
 from newscoder.llm.options import HintOptions
 from newscoder.stats.recommendations import Growth
@@ -187,6 +193,8 @@ def _training_data(
     """Give what the categories are learned from, with warnings and with facts for the methods paragraph."""
     sentences = coded_sentences(options.sentences, usable, [recipe], recipe.cleaning)
     data = replace(training_set(usable, recipe.cleaning, groups), sentences=sentences)
+    if system_class(recipe.system).uses_uncoded:
+        data = replace(data, uncoded=uncoded_texts(usable, recipe.cleaning))
     warnings, facts = [], []
     if recipe.keywords == "rule" and not any(v.keywords and v.positive is not None for v in usable.variables):
         warnings.append("--keywords rule does nothing, as no variable with two codes has keywords.")

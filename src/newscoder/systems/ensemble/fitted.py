@@ -22,6 +22,8 @@ from newscoder.systems.evidence import with_evidence
 
 TABLE = "table"
 """The quick view that reads articles by an encoder's table of tokens."""
+UNCODED = "uncoded"
+"""The fact that says how many uncoded texts taught the members."""
 _DOUBTFUL_ARTICLES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _LEAST_DOUBTFUL_CODES = 0.03
 _EVIDENCE_SAMPLE = 100

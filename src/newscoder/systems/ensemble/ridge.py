@@ -1,8 +1,7 @@
 """Ridge regression for many questions at once, each with its own rows, weights and feature scales."""
 
-from typing import Any
-
 import numpy as np
+from scipy import sparse
 
 from newscoder.systems.ensemble.task import Task
 
@@ -10,7 +9,7 @@ _TOLERANCE = 0.05
 
 
 def ridge(
-    features: Any,
+    features: np.ndarray | sparse.sparray,
     task: Task,
     answers: np.ndarray,
     weights: np.ndarray,

@@ -53,8 +53,13 @@ class Fast(System):
         return characters(data.texts) * (6 + questions) / 1e7
 
     def fit(self, data: TrainingSet, context: Context) -> Ensemble:
-        taught, size = with_justifying(data), len(data.texts)
-        ngrams, quick_scores, task = NgramView.fit(taught, Task.of(taught, context))
+        taught = with_justifying(data)
+        return self._fit(data, taught, Task.of(taught, context), context)
+
+    def _fit(self, data: TrainingSet, taught: TrainingSet, task: Task, context: Context) -> Ensemble:
+        """The members learn from `taught`, which starts with the rows of `data`. Only those weigh them."""
+        size = len(data.texts)
+        ngrams, quick_scores, task = NgramView.fit(taught, task)
         quick: dict[str, View] = {"ngrams": ngrams}
         facts: dict[str, object] = {"keywords": any(variable.keywords for variable in data.variables)}
         if facts["keywords"]:

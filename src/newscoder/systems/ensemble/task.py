@@ -39,14 +39,14 @@ def class_weights(answers: np.ndarray, weights: np.ndarray, power: float) -> np.
     """Weigh yes and no by their shares to the power `-power`, keeping each question's total weight."""
     total = weights.sum(axis=0)
     share = ((weights * answers).sum(axis=0) + 1) / (total + 2)
-    scaled = weights * np.where(answers > 0, share, 1 - share) ** -power
+    scaled = weights * (answers * share**-power + (1 - answers) * (1 - share) ** -power)
     return np.asarray(scaled * total / np.maximum(scaled.sum(axis=0), 1e-9), dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class Task:
     answers: np.ndarray
-    """Rows x questions, 0 or 1. The texts' rows come first, then any that SMOTE blends from them."""
+    """Rows x questions, from 0 to 1. The texts' rows come first, then any that SMOTE blends from them."""
     weights: np.ndarray
     """The same shape, and 0 where there is no code."""
     mixing: sparse.csr_array
@@ -78,11 +78,20 @@ class Task:
     def only(self, questions: slice) -> Self:
         return replace(self, answers=self.answers[:, questions], weights=self.weights[:, questions])
 
+    def with_guesses(self, probabilities: np.ndarray, weights: np.ndarray) -> Self:
+        """Put a teacher's answers into the last rows."""
+        coded = slice(len(self.answers) - len(probabilities))
+        return replace(
+            self,
+            answers=np.vstack([self.answers[coded], probabilities], dtype=np.float32),
+            weights=np.vstack([self.weights[coded], weights], dtype=np.float32),
+        )
+
     def blended(self, data: TrainingSet, features: sparse.csr_array) -> Self:
         """Add SMOTE's rows, if asked for. Each teaches only the variable that it was made for."""
         if data.blender is None:
             return self
-        mixing, targets = [self.mixing], [data.targets]
+        mixing, targets = [self.mixing], []
         for column in range(len(data.variables)):
             rows = data.coded_rows(column)
             plan = data.blender(features[rows], data.targets[rows, column])
@@ -91,7 +100,10 @@ class Task:
             targets.append(np.where(np.arange(len(data.variables)) == column, data.targets[first], NOT_CODED))
         answers, weights = _questions(data.variables, np.concatenate(targets))
         return replace(
-            self, answers=answers, weights=weights, mixing=sparse.vstack(mixing, "csr", np.float32)
+            self,
+            answers=np.vstack([self.answers, answers]),
+            weights=np.vstack([self.weights, weights]),
+            mixing=sparse.vstack(mixing, "csr", np.float32),
         )
 
     def cross_fit(self, solve: Solver) -> tuple[np.ndarray, np.ndarray]:
@@ -119,6 +131,5 @@ class Task:
 def _questions(variables: Sequence[Variable], targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     asked = [(column, code) for column, variable in enumerate(variables) for code in asked_codes(variable)]
     columns, codes = np.transpose(asked)
-    return (targets[:, columns] == codes).astype(np.float32), (targets[:, columns] != NOT_CODED).astype(
-        np.float32
-    )
+    given = targets[:, columns]
+    return (given == codes).astype(np.float32), (given != NOT_CODED).astype(np.float32)
