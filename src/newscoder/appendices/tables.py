@@ -1,7 +1,7 @@
 """The tables and figures of each kind of output."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from newscoder.appendices.document import Picture
@@ -169,7 +169,7 @@ def _estimates(facts: Facts, positives: Mapping[str, str], by: str) -> Iterator[
             row for row in facts.get(key, ()) if positives.get(row["variable"]) in (None, row.get("code"))
         ]
 
-    def interval(row: Facts, form: Any) -> str:
+    def interval(row: Facts, form: Callable[[float], str]) -> str:
         return " to ".join(map(form, row["ci"])) if row["ci"] else ""
 
     def points(share: float) -> str:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from newscoder.core.api import option
 from newscoder.core.options import force_option
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Sources
 
 TEXT_OPTIONS = ("split_on", "first_date", "metadata", "skip_unreadable")
 
@@ -27,7 +30,7 @@ def model_marks_option() -> Any:
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptions:
     by: Sequence[str] = option((), "A column or variable, or year, quarter, month, week or day.", "COLUMN")
-    known: Any = option(
+    known: "Sources | None" = option(
         None,
         "Human codes that are no random sample, such as the training sheet. These items count as they are, "
         "and the sample stands for the rest.",

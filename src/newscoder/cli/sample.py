@@ -136,22 +136,24 @@ def _next_step(
     options: SampleOptions,
     reading: StudyOptions,
 ) -> str:
+    from newscoder.files.sources import listed
+
     def flags(**values: Any) -> list[Any]:
         lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in values.items() if v}
         return [
             word
-            for name, listed in lists.items()
-            for one in listed
+            for name, given in lists.items()
+            for one in given
             for word in (f"--{name.replace('_', '-')}", one)
         ]
 
     fill = "fill in the sheets, and" if len(options.coders) > 1 else "fill in the sheet, and"
-    every = [*(options.codes or ()), sheets]
+    every = [*listed(options.codes), sheets]
     if purpose == "training":
         return f"{fill} train with {sheets}, beside any sheet that you already have."
     if purpose == "review":
         name = "final-2.csv" if Path(coded[0]).name == "final.csv" else "final.csv"
-        merge = command_line("merge", *coded, *flags(codes=[*(options.known or ()), *every]), "--out", name)
+        merge = command_line("merge", *coded, *flags(codes=[*listed(options.known), *every]), "--out", name)
         return f"{fill} run {merge}"
     if purpose == "pilot" and options.overlap:
         agreement = command_line("agreement", *every, *flags(codebook=options.codebook), "--out", "agreement")

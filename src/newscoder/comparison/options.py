@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from newscoder.core.api import option
 from newscoder.training.options import BALANCE_HELP, CLEAN_HELP, KEYWORDS_HELP, LearningOptions, ReportOptions
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source, Sources
 
 Names = str | Sequence[str] | None
 
@@ -24,8 +27,8 @@ class CompareOptions(ReportOptions, LearningOptions):
     clean: Names = _axis(CLEAN_HELP, "LEVEL")
     keywords: Names = _axis(KEYWORDS_HELP, "USE")
     folds: int | None = _split("Choose by cross-validation, not on one validation part.", "K", kind=int)
-    validation: Any = _split("Your own coded texts to choose on.", "FILE")
-    test: Any = _split(
+    validation: "Source | None" = _split("Your own coded texts to choose on.", "FILE")
+    test: "Sources | None" = _split(
         "Your own coded texts to test on: first at home, then abroad.", "FILE", repeatable=True
     )
     hold_out: str | None = _split("Also train without each value in turn, and test on it.", "COLUMN")

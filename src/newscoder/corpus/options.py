@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from newscoder.core.api import option
 from newscoder.core.options import force_option, where_option
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source, Sources
 
 Duplicates = Literal["mark", "drop"]
 
@@ -17,7 +20,7 @@ _choosing = partial(option, panel=_PANEL)
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusOptions:
-    aliases: Any = _choosing(
+    aliases: "Source | None" = _choosing(
         None, "A table that merges the names of outlets, with the columns alias and source.", "FILE"
     )
     where: Sequence[str] = where_option(_PANEL)
@@ -34,7 +37,7 @@ class CorpusOptions:
     )
     language: str = option("en", "The language whose rules find the ends of sentences, such as de.", "CODE")
     report: str | None = option(None, "Also write a page (.html) for checking what was read.", "FILE")
-    marks: Any = option(
+    marks: "Sources | None" = option(
         None,
         "Export these marks with the texts, if --out ends in .qdpx (REFI-QDA) or .jsonl (doccano).",
         "FILE",

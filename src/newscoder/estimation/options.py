@@ -1,12 +1,15 @@
 """The options of `estimate`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from newscoder.archive.options import TEXT_OPTIONS, PopulationOptions, marks_option, model_marks_option
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions
 from newscoder.core.settings import setting_names
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source, Sources
 
 EstimateReading = Annotated[
     StudyOptions,
@@ -19,8 +22,8 @@ class EstimateOptions(PopulationOptions):
     weight: str | None = option(
         None, "Count each item by its number in this column, such as circulation.", "COLUMN"
     )
-    marks: Any = marks_option()
-    model_marks: Any = model_marks_option()
+    marks: "Sources | None" = marks_option()
+    model_marks: "Source | None" = model_marks_option()
     roll_up: Literal["any", "share"] | None = option(
         None,
         "Count articles, not their sentences or paragraphs: those with the code in any unit, or their mean "

@@ -189,6 +189,7 @@ def _as_linked_before(reports: Reports, options: EventsOptions) -> tuple[np.ndar
             "An earlier run's reports are linked already.", "Give --reports or people's links, not both."
         )
     source = options.reports
+    assert source is not None
     sheet = read_sheet(
         source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), ReadOptions()
     )

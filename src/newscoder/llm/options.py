@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from newscoder.core.api import option
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source
 
 _option = partial(option, panel="A second machine coder")
 
 
 @dataclass(frozen=True, kw_only=True)
 class HintOptions:
-    hints: Any = _option(None, "A table of another machine's codes: id, and a column per variable.", "FILE")
+    hints: "Source | None" = _option(
+        None, "A table of another machine's codes: id, and a column per variable.", "FILE"
+    )
     llm: str | None = _option(None, "Get the hints from this language model.", "MODEL")
     ask: float | None = _option(
         None,

@@ -1,10 +1,13 @@
 """The options of `merge`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions, force_option
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source, Sources
 
 MergeReading = Annotated[
     StudyOptions,
@@ -20,9 +23,9 @@ MergeReading = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class MergeOptions:
     codebook: Any = option(None, "A TOML codebook, to allow codes that the model lacks.", "FILE")
-    marks: Any = option(None, "People's table of marks.", "FILE", repeatable=True)
-    model_marks: Any = option(
+    marks: "Sources | None" = option(None, "People's table of marks.", "FILE", repeatable=True)
+    model_marks: "Source | None" = option(
         None, "The model's table of marks, if it has moved since code wrote it.", "FILE"
     )
-    marks_out: Any = option(None, "The merged table of marks. The default lies beside --out.", "FILE")
+    marks_out: str | None = option(None, "The merged table of marks. The default lies beside --out.", "FILE")
     force: bool = force_option()

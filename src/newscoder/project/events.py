@@ -201,7 +201,7 @@ def _answers(project: Project, job: Job) -> str:
     return digest(sample.rows[: sample.answered]) if sample else ""
 
 
-def _keep_sample(project: Project, job: Job, rows: Any) -> None:
+def _keep_sample(project: Project, job: Job, rows: list[dict[str, Any]]) -> None:
     event_sample.keep(project, job.arguments["where"], rows)
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from newscoder.archive.options import marks_option, model_marks_option, random_option
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions, force_option
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source, Sources
 
 _TAKEN = ("id_column", "date_column", "date_order", "encoding", "worksheet", "metadata", "variables", "where")
 RegressSettings = Annotated[StudyOptions, Only([*_TAKEN, "missing", "coder_column", "coders"])]
@@ -27,14 +30,14 @@ class RegressOptions:
     cluster: str | None = option(
         None, "Items with one value here, such as an outlet, may be alike.", "COLUMN"
     )
-    known: Any = option(
+    known: "Sources | None" = option(
         None, "Human codes that are no random sample, such as the training sheet.", "SHEET", repeatable=True
     )
     random: bool = random_option()
-    marks: Any = marks_option()
-    model_marks: Any = model_marks_option()
+    marks: "Sources | None" = marks_option()
+    model_marks: "Source | None" = model_marks_option()
     codebook: str | None = option(None, "A TOML codebook, if the archive is another classifier's.", "FILE")
-    series: Any = _over_time(None, "A table of outcomes by date, such as calls for help.", "FILE")
+    series: "Source | None" = _over_time(None, "A table of outcomes by date, such as calls for help.", "FILE")
     per: Literal["day", "week", "month"] | None = _over_time(
         None, "The period of the series' rows.", choices=("day", "week", "month")
     )

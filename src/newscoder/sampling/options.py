@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from newscoder.archive.options import TEXT_OPTIONS, PopulationOptions
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions, seed_option
 from newscoder.core.settings import setting_names
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Sources
 
 SampleReading = Annotated[
     StudyOptions, Only(name for name in setting_names(StudyOptions) if name not in ("group_column", "coders"))
@@ -16,13 +19,15 @@ SampleReading = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(PopulationOptions):
-    source: Any = option(
+    source: "Sources | None" = option(
         None,
         "The texts, if they have moved since they were coded without --with-text.",
         "SOURCE",
         repeatable=True,
     )
-    codes: Any = option(None, "Pass over the items of this earlier sheet.", "SHEET", repeatable=True)
+    codes: "Sources | None" = option(
+        None, "Pass over the items of this earlier sheet.", "SHEET", repeatable=True
+    )
     coders: Sequence[str] = option(
         (), "Write a workbook for this person. --out is then a folder.", "NAME", names=("--coder",)
     )

@@ -1,11 +1,14 @@
 """The options of `train` and `evaluate`, and those that `compare` shares with them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from newscoder.core.api import option
 from newscoder.core.options import device_option, force_option, seed_option
 from newscoder.core.systems import system_choices
+
+if TYPE_CHECKING:
+    from newscoder.files.sources import Source
 
 BALANCE_HELP = "none, weights, oversample, undersample, smote, synonyms[:FILE] or backtranslate[:MODEL]."
 CLEAN_HELP = "none (the default), light or full."
@@ -30,7 +33,7 @@ class LearningOptions:
     settings: Any = option(
         None, "A TOML file of settings that have no flag, or for compare baginski or cardoza.", "FILE"
     )
-    sentences: Any = option(None, "Codes for single sentences, for the system multitask.", "FILE")
+    sentences: "Source | None" = option(None, "Codes for single sentences, for the system multitask.", "FILE")
 
 
 @dataclass(frozen=True, kw_only=True)

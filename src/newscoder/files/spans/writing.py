@@ -17,7 +17,7 @@ from newscoder.files.tables.batch import text_frame
 
 SUFFIXES = (".jsonl", ".qdpx")
 
-Sources = Sequence[tuple[Document, Sequence[CodedSelection]]]
+CodedDocuments = Sequence[tuple[Document, Sequence[CodedSelection]]]
 
 
 def write_spans(
@@ -102,7 +102,7 @@ def _is_a_code(one: CodedSelection) -> bool:
 
 
 def _write_refi(
-    path: Path, variables: list[Variable], sources: Sources, rows: Sequence[Mapping[str, str]]
+    path: Path, variables: list[Variable], sources: CodedDocuments, rows: Sequence[Mapping[str, str]]
 ) -> None:
     readers: dict[str, set[str]] = {}
     for row in rows:
@@ -116,7 +116,7 @@ def _write_refi(
     write_project(path, [*variables, READ] if has_readings else variables, completed)
 
 
-def _write_doccano(path: Path, sources: Sources) -> None:
+def _write_doccano(path: Path, sources: CodedDocuments) -> None:
     """doccano counts as browsers do, in UTF-16. A label holds a category's code and the event."""
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for document, selections in sources:

@@ -28,12 +28,14 @@ from newscoder.project.people import Person
 from newscoder.project.project import Project
 
 
-async def _project(request: Request) -> Any:
-    return request.app.state.project
+async def _project(request: Request) -> Project:
+    project: Project = request.app.state.project
+    return project
 
 
-async def _person(request: Request) -> Any:
-    return request.state.person
+async def _person(request: Request) -> Person:
+    person: Person = request.state.person
+    return person
 
 
 Study = Annotated[Project, Depends(_project)]

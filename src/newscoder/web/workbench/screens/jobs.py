@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -27,7 +27,7 @@ def _executor_of(app: FastAPI) -> JobRunner:
     return executor
 
 
-async def _executor(request: Request) -> Any:
+async def _executor(request: Request) -> JobRunner:
     return _executor_of(request.app)
 
 
