@@ -26,7 +26,7 @@ from release.surface import surface  # noqa: E402
 from support import toy_frame  # noqa: E402
 
 CHOICES = {
-    "best": {"system": "best:bert"},
+    "best": {"system": "best:bert", "settings": {"entailment": "entailment"}},
     "fast": {"system": "fast", "clean": "full"},
     "finetune": {"system": "finetune:bert", "settings": {"epochs": 4, "learning_rate": 3e-3}},
     "cnn": {"system": "cnn:bert", "settings": {"epochs": 4, "max_tokens": 64}},
@@ -59,7 +59,7 @@ if __name__ == "__main__":
     for name in SYSTEMS.keys() - {"llm"}:
         if not (folder := Path(f"format-{FORMAT}", name)).exists():
             rows = study.only(study.variables[:1]) if system_class(name).slow or name == "keywords" else study
-            model = newscoder.train(rows, **CHOICES.get(name, {"system": name}))
+            model = newscoder.train(rows, quotes=False, **CHOICES.get(name, {"system": name}))
             model.save(folder)
             stored.keep_only_the_model(folder)
             manifest = folder / "manifest.json"  # as from a colleague, whose folders are not ours
