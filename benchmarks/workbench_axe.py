@@ -12,7 +12,18 @@ from pathlib import Path
 from common import print_table
 from workbench_setup import chromium, studies
 
-from newscoder.project import analysis, answers, codebooks, jobs, people, revisions, rounds, settling
+from newscoder.project import (
+    analysis,
+    answers,
+    codebooks,
+    events,
+    jobs,
+    people,
+    revisions,
+    rounds,
+    settling,
+    themes,
+)
 from newscoder.project.demo import make_demo_study
 from newscoder.project.executor import JobRunner
 from newscoder.project.project import Project
@@ -98,12 +109,14 @@ def _finished_study(folder: Path) -> Project:
 
     finish(analysis.train(project, "fast"))
     finish(analysis.code(project))
-    who = people.team(project)[1].id
-    plan = rounds.Plan(purpose="validation", size=80, coders=[who])
-    studies.code(project, rounds.start(project, plan), who, coder=coder)
+    plan = rounds.Plan(purpose="validation", size=80, coders=[people.OWNER])
+    studies.code(project, rounds.start(project, plan), people.OWNER, coder=coder)
     finish(analysis.evaluate(project))
     finish(analysis.estimate(project, "Shares by year", ["protest_event"], ["year"]))
     finish(analysis.regress(project, "protest_event ~ help_info", "linear", None))
+    finish(events.link(project, ["protest_event=1"], []))
+    finish(events.draw_sample(project, 30))
+    finish(themes.start(project, words_only=True))
     finish(analysis.appendix(project))
     return project
 
