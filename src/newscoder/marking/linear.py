@@ -112,7 +112,7 @@ def _telling(rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
 def _only(rows: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:
     """Keep these columns, in a time that does not grow with `SIZE`."""
     places = columns.searchsorted(rows.indices)
-    known = np.append(columns, -1)[places] == rows.indices
+    known = np.r_[columns, -1][places] == rows.indices
     ends = np.append(0, known.cumsum())[rows.indptr]
     return sparse.csr_array(
         (rows.data[known], places[known].astype(np.int32), ends.astype(np.int32)),

@@ -88,7 +88,7 @@ class Words:
         size, spelled = len(self), _WORD.findall(self.article.text)
         shapes = np.frombuffer(b"".join(map(_shape, spelled)), dtype=bool).reshape(size, len(_shape("a")))
         opens = np.diff(self.sentence, prepend=-1) > 0
-        gaps = self.offsets[:, 0] - np.append(-1, self.offsets[:-1, 1])
+        gaps = self.offsets[:, 0] - np.r_[-1, self.offsets[:-1, 1]]
         breaks = [match.start() for match in re.finditer("\n", self.article.text)]
         lines = np.searchsorted(breaks, self.offsets[:, 0])
         times, seen = Counter(self.lower), set(spelled)
