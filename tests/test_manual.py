@@ -55,6 +55,7 @@ def test_the_case_studies_find_what_the_demo_was_made_with(cli, tmp_path, monkey
     (effect,) = json.loads(Path("effects/regression.json").read_bytes())["over_time"]["effects"]
     low, high = effect["rate_ratio_ci"]
     assert low < 1.05 < high and effect["rate_ratio"] == pytest.approx(1.05, abs=0.02)
+    assert "A further 180 items had human codes" in Path("effects/report.html").read_text("utf-8")
     counts = pd.read_csv("events/counts.csv", index_col="group")
     for group, truth in {"all": 50, "2023": 21, "2024": 29}.items():
         assert counts.loc[group, "count_low"] <= truth <= counts.loc[group, "count_high"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from newscoder.core.errors import count, some
+from newscoder.regression.data import Data
 from newscoder.regression.design import RegressionDesign
 from newscoder.regression.result import MODELS
 from newscoder.stats.glm import LOGIT
@@ -32,6 +33,13 @@ def coding(design: RegressionDesign) -> Iterator[str]:
         yield f"The model is about the items for which {' and '.join(data.conditions)} is true."
 
 
+def beside_the_sample(data: Data) -> Iterator[str]:
+    if gaps := int(np.count_nonzero(data.gaps)):
+        yield f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
+    if known := np.count_nonzero(data.known):
+        yield f"A further {known:,} items had human codes, and entered with these."
+
+
 def methods_paragraph(design: RegressionDesign) -> str:
     data, formula = design.data, design.formula
     checked, known = np.count_nonzero(data.weights), np.count_nonzero(data.known)
@@ -51,12 +59,7 @@ def methods_paragraph(design: RegressionDesign) -> str:
             f"A classifier coded {some(data.coded, 20)}. People coded {checked:,} of the items, drawn as "
             f"{data.description}."
         )
-        if gaps := int(np.count_nonzero(data.gaps)):
-            sentences.append(
-                f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
-            )
-        if known:
-            sentences.append(f"A further {known:,} items had human codes, and entered with these.")
+        sentences += beside_the_sample(data)
         basis = "the classifier's output and " if data.trusts_machine else ""
         sentences.append(
             "The estimating equations were corrected by design-based supervised learning (Egami, Hinck, "

@@ -72,9 +72,7 @@ class Part:
                 f"{some([judge.variable.name for judge in judges], 12)}"
             )
             if taught := self.fitted.facts.get(UNCODED):
-                described += (
-                    f", and refitted with its own predictions for {count(taught, 'uncoded text')}"
-                )
+                described += f", and refitted with its own predictions for {count(taught, 'uncoded text')}"
         return described
 
     @property

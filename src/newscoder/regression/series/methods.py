@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from newscoder.core.errors import count, some
+from newscoder.regression.methods import beside_the_sample
 from newscoder.regression.result import MODELS, OverTime
 from newscoder.regression.series.design import SeriesDesign
 from newscoder.regression.series.terms import HARMONICS
@@ -80,8 +81,7 @@ def _correction(design: SeriesDesign) -> Iterator[str]:
         f"A classifier coded {names}. People coded {np.count_nonzero(data.weights):,} of the archive's "
         f"items, drawn as {data.description}, and their codes were taken as true."
     )
-    if gaps := int(np.count_nonzero(data.gaps)):
-        yield f"The intervals allow for any codes in {count(gaps, 'drawn item')} that got none."
+    yield from beside_the_sample(data)
     if design.terms.summaries_in(design.formula.outcome):
         yield (
             "Each period's outcome was the count expected from the classifier, plus the weighted errors of "
