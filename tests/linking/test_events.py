@@ -103,7 +103,9 @@ def test_day_and_place_part_what_the_wording_cannot_and_conflicts_are_shown(
     assert pd.read_csv("out/reports.csv").query("id == 'both'")["event_id"].nunique() == 2
     (first, *_) = json.loads((tmp_path / "out" / "events.geojson").read_bytes())["features"]
     assert first["geometry"]["coordinates"] == [-1.5, 53.8]
-    assert len(pd.read_stata("out/events.dta")) == len(pd.read_excel("out/events.xlsx")) == 6
+    assert (
+        len(pd.read_stata("out/events.dta")) == len(pd.read_excel("out/events.xlsx", engine="openpyxl")) == 6
+    )
 
 
 def test_marks_that_excel_or_r_saved_again_give_the_same_events(marked):
@@ -180,7 +182,7 @@ def test_a_checked_sample_corrects_the_counts_and_shows_the_earlier_report(cli, 
     whole, *years = cli.json(*command, "--codes", folder / "check.xlsx", "--by", "year")["counts"]
     assert whole["listed"] == 40 < whole["count_ci"][0] < 60 < whole["count_ci"][1]
     assert [year["group"] for year in years[:2]] == ["2020", "2021"] and years[0]["count_ci"]
-    sheet, story = pd.read_excel(folder / "check.xlsx"), ARCHIVE.set_index("id")["story"]
+    sheet, story = pd.read_excel(folder / "check.xlsx", engine="openpyxl"), ARCHIVE.set_index("id")["story"]
     later = sheet[sheet["id"].isin(ARCHIVE["id"][ARCHIVE["story"].duplicated()])]
     assert (
         story[later["earlier_1"].str.split().str[0]].to_numpy() == story[later["id"]].to_numpy()
@@ -201,7 +203,7 @@ def test_the_counts_of_events_go_into_a_regression_over_time(cli, checked):
 
 def test_a_sample_with_gaps_or_from_other_texts_is_refused_and_never_overwritten(cli, checked):
     folder, command = checked
-    coded, sheet = pd.read_csv(folder / "coded.csv"), pd.read_excel(folder / "check.xlsx")
+    coded, sheet = pd.read_csv(folder / "coded.csv"), pd.read_excel(folder / "check.xlsx", engine="openpyxl")
     with pytest.raises(NewscoderError, match="row 6 has no answer"):
         newscoder.events(
             coded, where="protest=1", codes=sheet.assign(events=sheet["events"].mask(sheet.index == 5))

@@ -198,7 +198,7 @@ def test_events_are_compared_side_by_side_and_settled_in_that_sheet(tmp_path):
         1,
         "within 1 day",
     )
-    table = pd.read_excel(tmp_path / "out" / "events.xlsx", dtype=str)
+    table = pd.read_excel(tmp_path / "out" / "events.xlsx", dtype=str, engine="openpyxl")
     assert table[["event", "coder"]].agg("".join, axis=1).tolist() == [
         "1anna",
         "2anna",
@@ -217,7 +217,9 @@ def test_passages_and_values_are_settled_by_naming_a_coder(tmp_path):
     anna = marks(("a", "speaker", ANN, ANN + 7), ("a", "size", None, None, None, "200"), coder="anna")
     ben = marks(("a", "speaker", last, last + 3), ("a", "size", None, None, None, "500"), coder="ben")
     newscoder.agreement(marks=[anna, ben], codebook=BOOK, source=[TEXTS], out=tmp_path / "out")
-    table = pd.read_excel(tmp_path / "out" / "disagreements.xlsx", dtype=str).assign(decision="ben")
+    table = pd.read_excel(tmp_path / "out" / "disagreements.xlsx", dtype=str, engine="openpyxl").assign(
+        decision="ben"
+    )
     study = newscoder.load_study(TEXTS, table, BOOK, marks=[anna, ben])
     assert found(study, "variable", "start", "value") == [["size", None, "500"], ["speaker", last, ""]]
 

@@ -238,7 +238,7 @@ def _namesakes(words: str) -> tuple[np.ndarray, np.ndarray]:
     if key and not len(rows):
         rows, is_main = world.named(without_generic(key))
     if key and not (world.kinds[rows] >= COUNTRY).any() and (country := _country_of_people(key)) != NOWHERE:
-        rows, is_main = np.append(rows, country), np.append(is_main, not is_main.any())
+        rows, is_main = np.r_[rows, country], np.append(is_main, not is_main.any())
     weights = _masses()[0][rows] * np.where(is_main, 1, _OTHER_NAME)
     best = np.argsort(-weights, kind="stable")[:_MOST_NAMESAKES]
     return rows[best], weights[best] / weights[best].sum()

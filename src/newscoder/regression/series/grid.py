@@ -78,8 +78,8 @@ def _periods_since(start: np.datetime64, days: np.ndarray, per: str) -> np.ndarr
 
 def _first_day(start: np.datetime64, periods: np.ndarray, per: str) -> np.ndarray:
     if per == "month":
-        return (start.astype("datetime64[M]") + periods).astype("datetime64[D]")
-    return start + periods * (7 if per == "week" else 1)
+        return (start.astype("datetime64[M]") + periods * np.timedelta64(1, "M")).astype("datetime64[D]")
+    return start + periods * np.timedelta64(7 if per == "week" else 1, "D")
 
 
 def period_of_rows(table: SeriesTable, per: str | None) -> str:

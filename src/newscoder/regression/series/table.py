@@ -100,7 +100,8 @@ def read_series(source: str | Path | pd.DataFrame, by: str | None, date_order: s
         raise NewscoderError(
             f'{name}, row {blank.idxmax()}, has no "{region}". Fill it in, or delete the row.'
         )
-    return SeriesTable(name, frame, days - 6 if is_week_end else days, frame[region] if region else None)
+    first_days = days - np.timedelta64(6, "D") if is_week_end else days
+    return SeriesTable(name, frame, first_days, frame[region] if region else None)
 
 
 def _named(frame: pd.DataFrame, role: str) -> str | None:
