@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import DATA, FOLDERS, print_table
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import GridSearchCV, train_test_split
 
 import newscoder
 from newscoder.core.context import Context
@@ -61,10 +61,9 @@ def with_linear_head(
     encode: Callable[[list[str]], np.ndarray], texts: list[str], codes: np.ndarray
 ) -> Classifier:
     vectors = encode(texts)
+    model = LogisticRegression(class_weight="balanced", max_iter=500)
     heads = [
-        LogisticRegressionCV(
-            Cs=[1, 10, 100], cv=3, scoring="f1_macro", class_weight="balanced", max_iter=500
-        ).fit(vectors, column)
+        GridSearchCV(model, {"C": [1, 10, 100]}, scoring="f1_macro", cv=3).fit(vectors, column)
         for column in codes.T
     ]
 
