@@ -13,6 +13,7 @@ from scipy.special import expit
 
 import newscoder
 from newscoder import NewscoderError
+from newscoder.regression.series.table import read_series
 from newscoder.stats.cell_counts import Placement, count_in_cells
 from newscoder.stats.imputation import CodedVariable
 from newscoder.stats.series import Dependence, SeriesProblem, corrected_series_fit
@@ -285,3 +286,12 @@ def test_the_error_of_a_corrected_effect_matches_its_spread_over_samples(items, 
         np.std([each.value for each in found]), rel=0.3
     )
     assert np.mean([each.ci[0] < 2 < each.ci[1] for each in found]) > 0.9
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y"])
+def test_months_as_excel_saves_them_need_no_date_order_if_they_cannot_be_days(spelling):
+    months = pd.date_range("2021-01-01", periods=14, freq="MS")
+    table = pd.DataFrame({"date": months.strftime(spelling), "calls": range(14)})
+    assert (read_series(table, None, None).days == months).all()
+    with pytest.raises(NewscoderError, match=r"day-first or month-first\. Write the dates as YYYY-MM-DD"):
+        read_series(table[:12], None, None)

@@ -294,3 +294,10 @@ def test_a_table_of_marks_may_be_for_more_texts_than_are_given():
     marks = speakers("x1", "x2", "x3", "x4", "a")
     study = newscoder.load_study(TEXTS.assign(protest=[1, 0, 0]), marks=marks, codebook=BOOK)
     assert study.marks["id"].tolist() == ["a"]
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "n/a", "-", "NaN"])
+def test_a_word_for_no_event_makes_no_event(blank):
+    table = marks(("a1", "who", "", "", "Nurses"), event=blank).assign(id=TEXTS["id"][0])
+    with pytest.raises(NewscoderError, match="Give the number of its event"):
+        newscoder.load_study(TEXTS, codebook=EVENTS, marks=table)

@@ -13,6 +13,7 @@ from newscoder.core.codes import as_number
 from newscoder.core.coding import DECISION
 from newscoder.core.document import Document, id_key
 from newscoder.core.errors import NewscoderError, some, suggest
+from newscoder.core.numbers import NO_NUMBER
 from newscoder.core.sheet import Sheet, column_key, find_column
 from newscoder.core.variable import Kind, Variable, code_key
 from newscoder.files.record import read_record
@@ -48,11 +49,8 @@ def marks_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
     )
     for name in ("event", "variable", "start", "end"):
         marks[name] = marks[name].map({cell: _tidy(cell, name) for cell in marks[name].unique()})
-    if len(
-        nameless := marks.index[
-            (marks["variable"] == "") & (marks[["start", "text", "value"]] != "").any(axis=1)
-        ]
-    ):
+    is_mark = (marks[["start", "text", "value"]] != "").any(axis=1)
+    if len(nameless := marks.index[is_mark & (marks["variable"] == "")]):
         raise NewscoderError(f"{sheet.name}, row {nameless[0]}: the mark names no variable. Fill that in.")
 
     if (read_record(Path(sheet.name)) or {}).get("command") == "code":
@@ -72,7 +70,7 @@ def marks_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
 
 
 def _tidy(cell: str, column: str) -> str:
-    if cell.strip() == "NA":
+    if cell.strip() == "NA" or (column != "variable" and cell.strip().casefold() in NO_NUMBER):
         return ""
     if column in ("start", "end") and (number := as_number(cell)) is not None and number.is_integer():
         return str(int(number))  # R writes 1e+05
@@ -97,9 +95,8 @@ def refuse_mistyped_ids(
     ids = marks["id"]
     is_typo = (marks[["start", "text", "value"]] != "").any(axis=1).to_numpy() & ~(is_found | is_sure)
     if ids[~is_found].nunique() > max(_FEW_IDS, _SHARE_OF_IDS * ids.nunique()):
-        is_typo &= (ids.shift(1) == ids.shift(-1)).to_numpy(bool) & np.roll(
-            is_found, 1
-        )  # amid an item's rows
+        is_amid_an_item = (ids.shift(1) == ids.shift(-1)).to_numpy(bool) & np.roll(is_found, 1)
+        is_typo &= is_amid_an_item
     if len(typos := ids[is_typo].drop_duplicates()):
         others = f" The same holds for {some(typos.iloc[1:])}." if len(typos) > 1 else ""
         raise NewscoderError(

@@ -17,6 +17,10 @@ _ENOUGH_EVIDENCE = 500
 _TYPOS = 0.05
 
 
+class DateOrderError(NewscoderError):
+    """The dates can be read in two ways."""
+
+
 @dataclass
 class DateColumn:
     name: str
@@ -61,9 +65,10 @@ class DateColumn:
             if times >= (1 - _TYPOS) * evidence.total():
                 return order
         cause = ", and the column has dates of both kinds" if evidence else ""
-        raise NewscoderError(
-            f'{self.name}, row {row}: the date "{text}" could be day-first or month-first{cause}.',
-            "Add --date-order day-first or --date-order month-first.",
+        raise DateOrderError(
+            f'{self.name}, row {row}: the date "{text}" could be day-first or month-first{cause}. '
+            "Write the dates as YYYY-MM-DD.",
+            "Or add --date-order day-first or --date-order month-first.",
         )
 
 

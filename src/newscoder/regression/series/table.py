@@ -16,8 +16,9 @@ from newscoder.core.options import ReadOptions
 from newscoder.core.run import filtering, remark
 from newscoder.core.sheet import column_key, find_column
 from newscoder.core.variable import code_key
-from newscoder.files.dates import iso_date
+from newscoder.files.dates import DAY_FIRST, MONTH_FIRST, iso_date
 from newscoder.files.tables import read_sheet
+from newscoder.files.tables.date_column import DateOrderError
 from newscoder.regression.covariates import column_values
 from newscoder.regression.expressions import Values
 
@@ -71,6 +72,26 @@ class SeriesTable:
 
 
 def read_series(source: str | Path | pd.DataFrame, by: str | None, date_order: str | None) -> SeriesTable:
+    try:
+        return _read(source, by, date_order)
+    except DateOrderError:
+        for order in (DAY_FIRST, MONTH_FIRST):
+            if _is_monthly(source, by, order):
+                return _read(source, by, order)
+        raise
+
+
+def _is_monthly(source: str | Path | pd.DataFrame, by: str | None, date_order: str) -> bool:
+    """Excel saves months as 01/01/2020, 01/02/2020. Over more than a year, those cannot be days."""
+    try:
+        with filtering(lambda message: False):
+            days = np.unique(_read(source, by, date_order).days)
+    except NewscoderError:
+        return False
+    return len(days) > 12 and bool((days == days.astype("datetime64[M]")).all())
+
+
+def _read(source: str | Path | pd.DataFrame, by: str | None, date_order: str | None) -> SeriesTable:
     with filtering(lambda message: not message.is_warning):  # footnotes are short rows without dates
         table = source if isinstance(source, pd.DataFrame) else Path(source)
         options = ReadOptions(date_order=date_order)  # type: ignore[arg-type]
