@@ -20,6 +20,7 @@ from sklearn.metrics import f1_score
 import newscoder
 from newscoder.core.context import Context
 from newscoder.core.recipe import Recipe
+from newscoder.dataset.study import Study
 from newscoder.systems.languages import in_language_of
 from newscoder.training.fitting import fit
 
@@ -34,18 +35,22 @@ def read(folder: str, part: str) -> pd.DataFrame:
     return pd.read_csv(path(folder, part), dtype=str)
 
 
-def code_test(system: str, folder: str, given: argparse.Namespace) -> pd.DataFrame:
-    """Give a row for each test text and variable. One fit makes the same model as `train`, but no report."""
-    whole, test = read(folder, "train"), read(folder, "test")
+def study_of(folder: str, given: argparse.Namespace) -> Study:
+    whole = read(folder, "train")
     train = whole.sample(min(given.rows, len(whole)), random_state=given.seed) if given.rows else whole
     codebook = path(folder, "train").with_name("codebook.toml") if given.codebook else None
     texts = (whole if given.uncoded else train)[["id", "text"]]
-    study, reported = newscoder.load_study(texts, codes=train, codebook=codebook), np.nan
-    if given.one_fit:
+    return newscoder.load_study(texts, codes=train, codebook=codebook)
+
+
+def code_test(system: str, study: Study, test: pd.DataFrame, one_fit: bool, seed: int = 0) -> pd.DataFrame:
+    """Give a row for each test text and variable. One fit makes no report, and reads no uncoded text."""
+    reported = np.nan
+    if one_fit:
         (recipe,) = in_language_of(study.texts, [Recipe(system=system)])
-        predictor = fit(study, recipe, Context(seed=given.seed))
+        predictor = fit(study, recipe, Context(seed=seed))
     else:
-        model = newscoder.train(study, system=system, seed=given.seed)
+        model = newscoder.train(study, system=system, seed=seed)
         predictor, reported = model._predictor, model.report.to_frame()["macro_f1"].mean()
     found = predictor.predict(test["text"].tolist(), Context(), evidence="KILL" in test)
     frames = []
@@ -85,7 +90,8 @@ def measure(system: str, folders: list[str], given: argparse.Namespace, keep: Pa
     table, coded = [], {}
     for folder in folders:
         if not (file := keep / f"{re.sub(r'[/:]', '-', system)}.{folder}.parquet").exists():
-            code_test(system, folder, given).to_parquet(file)
+            study, test = study_of(folder, given), read(folder, "test")
+            code_test(system, study, test, given.one_fit, given.seed).to_parquet(file)
         coded[folder] = rows = with_weights(pd.read_parquet(file), read(folder, "train"))
         reported = rows["reported"].mean()
         table.append([folder, macro_f1(rows), reported, reported - macro_f1(rows, "weight")])

@@ -193,7 +193,16 @@ def scale(size=1_000_000, terms=50):
         sheet.to_csv(codes, index=False)
         for family, theirs in (("linear", "ols"), ("logit", "logit")):
             ours = run_cold(
-                *NEWSCODER, "regress", coded, "--codes", codes, "--formula", formula, "--family", family
+                *NEWSCODER,
+                "regress",
+                coded,
+                "--codes",
+                codes,
+                "--random",
+                "--formula",
+                formula,
+                "--family",
+                family,
             )
             peer = run_cold(sys.executable, "-c", PEER, theirs, formula, coded)
             rows.append(

@@ -9,6 +9,8 @@ import pandas as pd
 from accuracy import code_test, macro_f1, read
 from common import print_table
 
+import newscoder
+
 FOLDERS = ("fr-topics", "es-topics")
 
 if __name__ == "__main__":
@@ -22,7 +24,7 @@ if __name__ == "__main__":
     archive = pd.concat([rows.assign(id=folder) for folder, rows in test.items()], ignore_index=True)
     table = []
     for name, study in train.items():
-        coded = code_test(system, study, archive, one_fit=True)
+        coded = code_test(system, newscoder.load_study(study), archive, one_fit=True)
         table.append([name, *(macro_f1(coded[coded["id"] == folder]) for folder in FOLDERS)])
     print(f"{system}, on the {len(shared)} topics that both have\n")
     print_table(["learned from", *FOLDERS], table)
