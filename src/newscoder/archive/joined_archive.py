@@ -223,6 +223,9 @@ class JoinedArchive:
         return self._variables[key]
 
     def marked_variable(self, name: str) -> Variable | None:
+        """Give the variable if the machine's answers are in a table of marks, and in no column."""
+        if find_column(name, self.archive.frame.columns):
+            return None
         return self._marked.get(column_key(name))
 
     def is_variable(self, name: str) -> bool:

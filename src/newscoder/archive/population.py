@@ -20,7 +20,7 @@ from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import StudyOptions
 from newscoder.core.prediction import Prediction
 from newscoder.core.run import warn
-from newscoder.core.sheet import column_key, find_column
+from newscoder.core.sheet import column_key
 from newscoder.core.variable import NOT_CODED, Variable
 from newscoder.files.sources import Source, Sources
 from newscoder.stats.sampling import drawn_in_clusters
@@ -303,8 +303,8 @@ class Population(JoinedArchive):
         """Give what is known of a column so far. It may hold too many numbers to be a variable."""
         if (key := column_key(name)) in self._variables:
             return self._variables[key]
-        if key in self._marked and not find_column(name, self.archive.frame.columns):
-            return self.marks.having_any(self._marked[key])
+        if marked := self.marked_variable(name):
+            return self.marks.having_any(marked)
         declared = declaration(self.archive, self.codebook, name)
         if declared and declared.level != "interval":
             return self.variable(name)

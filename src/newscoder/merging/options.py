@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
+from newscoder.archive.options import model_marks_option
 from newscoder.core.api import Only, option
 from newscoder.core.options import StudyOptions, force_option
 
@@ -24,8 +25,6 @@ MergeReading = Annotated[
 class MergeOptions:
     codebook: Any = option(None, "A TOML codebook, to allow codes that the model lacks.", "FILE")
     marks: "Sources | None" = option(None, "People's table of marks.", "FILE", repeatable=True)
-    model_marks: "Source | None" = option(
-        None, "The model's table of marks, if it has moved since code wrote it.", "FILE"
-    )
+    model_marks: "Source | None" = model_marks_option()
     marks_out: str | None = option(None, "The merged table of marks. The default lies beside --out.", "FILE")
     force: bool = force_option()

@@ -53,7 +53,7 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
         columns = [name, *([declared.choice_of] if declared else [])]
         return any(find_column(column, population.coded_columns) for column in columns)
 
-    of_marks = [name for name in names if _marked(population, name)]
+    of_marks = [name for name in names if population.marked_variable(name)]
     if groups := [name for name in grouping if population.is_variable(name)]:
         raise NewscoderError(
             f'A machine coded "{groups[0]}", so it cannot define clusters or fixed effects. Make it a term.'
@@ -84,13 +84,6 @@ def coded_names(population: Population, names: Sequence[str], grouping: Sequence
     return [name for name in coded if name not in same] or coded
 
 
-def _marked(population: Population, name: str) -> Variable | None:
-    """Give the variable if the machine's answers are in a table of marks."""
-    if find_column(name, population.archive.frame.columns):
-        return None
-    return population.marked_variable(name)
-
-
 def _is_declared(population: Population, name: str) -> bool:
     archive, named = population.archive, population.settings.variables
     column = find_column(name, archive.frame.columns)
@@ -116,7 +109,7 @@ def _key(cell: object) -> str:
 def coded_column(
     population: Population, formula: Formula, name: str, rows: np.ndarray | slice
 ) -> CodedColumn:
-    if marked := _marked(population, name):
+    if marked := population.marked_variable(name):
         return _marked_number(population, marked, rows)
     archive = population.archive
     declared = declaration(archive, population.codebook, name)

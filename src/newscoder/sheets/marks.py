@@ -49,8 +49,7 @@ def marks_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
     )
     for name in ("event", "variable", "start", "end"):
         marks[name] = marks[name].map({cell: _tidy(cell, name) for cell in marks[name].unique()})
-    is_mark = (marks[["start", "text", "value"]] != "").any(axis=1)
-    if len(nameless := marks.index[is_mark & (marks["variable"] == "")]):
+    if len(nameless := marks.index[_is_mark(marks) & (marks["variable"] == "")]):
         raise NewscoderError(f"{sheet.name}, row {nameless[0]}: the mark names no variable. Fill that in.")
 
     if (read_record(Path(sheet.name)) or {}).get("command") == "code":
@@ -67,6 +66,11 @@ def marks_part(sheet: Sheet, given_as: GivenAs) -> PooledSource:
     # Rows are dropped later, and what the table was read for must not go with them.
     marks["asked"] = [frozenset(spelling) - {""}] * len(marks)
     return replace(part, has_cells=False, marks=marks)
+
+
+def _is_mark(rows: pd.DataFrame) -> pd.Series:
+    """Any other row says only that its item was read."""
+    return (rows[["start", "text", "value"]] != "").any(axis=1)
 
 
 def _tidy(cell: str, column: str) -> str:
@@ -93,7 +97,7 @@ def refuse_mistyped_ids(
 ) -> None:
     """With a mistyped id, the item that was meant would count as read, and as having no such mark."""
     ids = marks["id"]
-    is_typo = (marks[["start", "text", "value"]] != "").any(axis=1).to_numpy() & ~(is_found | is_sure)
+    is_typo = _is_mark(marks).to_numpy() & ~(is_found | is_sure)
     if ids[~is_found].nunique() > max(_FEW_IDS, _SHARE_OF_IDS * ids.nunique()):
         is_amid_an_item = (ids.shift(1) == ids.shift(-1)).to_numpy(bool) & np.roll(is_found, 1)
         is_typo &= is_amid_an_item
