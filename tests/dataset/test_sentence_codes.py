@@ -31,6 +31,8 @@ def test_an_articles_codes_are_not_learned_as_those_of_its_sentences(tmp_path):
     sentences = pd.read_csv(tmp_path / "sentences.csv", dtype=str)
     with pytest.raises(NewscoderError, match=r"Skipped protest.* topic.*so it is the article's"):
         newscoder.train(sentences, system="fast", variables=["protest", "topic"])
+    nothing, (why,) = learnable(newscoder.load_study(sentences, variables="protest"), needs_one=False)
+    assert not nothing.variables and "so it is the article's" in why
     sentences["protest"] = sentences["text"].isin(PROTEST).astype(int)
     usable, _ = learnable(newscoder.load_study(sentences, variables=["protest", "topic"]))
     assert [variable.name for variable in usable.variables] == ["protest"]

@@ -55,7 +55,7 @@ def uncoded_texts(study: Study, cleaning: Cleaning) -> list[Text]:
     return [Text(document.with_headline, cleaning) for document in apart.sample]
 
 
-def learnable(study: Study) -> tuple[Study, list[str]]:
+def learnable(study: Study, *, needs_one: bool = True) -> tuple[Study, list[str]]:
     """Keep the variables with enough examples, and give a warning that names the others."""
     taught, inherited = replace(study, targets=_all_codes(study)), _codes_of_whole_articles(study)
     skipped = [variable.name for variable in study.variables if not taught.is_learnable(variable)]
@@ -67,11 +67,11 @@ def learnable(study: Study) -> tuple[Study, list[str]]:
             f"Skipped {some(inherited, 30)}: all parts of an article have the same code, so it is the "
             "article's. Learn that from the whole articles, or have the parts coded."
         )
-    if not kept and inherited:
+    if kept or not needs_one:
+        return study.only(kept), notes
+    if inherited:
         raise NewscoderError(f"No variable is left. {' '.join(notes)}")
-    if not kept:
-        raise NewscoderError(f"Every variable has {reason} Code more items.", "Run audit for the counts.")
-    return study.only(kept), notes
+    raise NewscoderError(f"Every variable has {reason} Code more items.", "Run audit for the counts.")
 
 
 def _codes_of_whole_articles(study: Study) -> list[str]:

@@ -13,9 +13,7 @@ from newscoder.core.run import duration, remark, task
 from newscoder.core.training_set import TrainingSet
 from newscoder.core.variable import NOT_CODED
 from newscoder.dataset.study import Study
-from newscoder.dataset.training_set import (
-    machine_taught,
-)
+from newscoder.dataset.training_set import machine_taught
 from newscoder.stats.recommendations import Growth
 from newscoder.stats.splits import folds, split
 from newscoder.systems import make_system, system_class

@@ -11,7 +11,7 @@ import numpy as np
 from newscoder.coding.second_coder import SecondCoder
 from newscoder.core.api import public
 from newscoder.core.context import Context
-from newscoder.core.errors import NewscoderError, count, some
+from newscoder.core.errors import NewscoderError, count
 from newscoder.core.options import StudyOptions
 from newscoder.core.recipe import Recipe
 from newscoder.core.run import remark, warn
@@ -89,7 +89,7 @@ def _train(
     study: Study, recipe: Recipe, options: TrainOptions, second: SecondCoder, notes: Mapping[str, str]
 ) -> Model:
     context, learns = Context(seed=options.seed, device=options.device), system_class(recipe.system).learns
-    usable, warnings = _learnable(study) if learns else (study, [])
+    usable, warnings = learnable(study, needs_one=not study.marked_variables) if learns else (study, [])
     if usable.variables:
         *_, recipe = with_second_coder([recipe], second.options, usable.variables, notes)
     elif second.table or second.options.llm:
@@ -147,17 +147,6 @@ def _train(
         report = with_marks(report, replace(study, weights=None), marks, context.seed, options.quotes)
     seen = study if learns else study.take(tested.rows[:0])
     return build_model(seen, groups, tested.parts, report, marks.marker, data.sentences if data else None)
-
-
-def _learnable(study: Study) -> tuple[Study, list[str]]:
-    """Beside marks, a study needs no category with enough examples."""
-    try:
-        return learnable(study)
-    except NewscoderError:
-        if not study.marked_variables:
-            raise
-    names = some((variable.name for variable in study.variables), 30)
-    return study.only([]), [f"Skipped for too few examples: {names}."] if names else []
 
 
 def _training_data(
