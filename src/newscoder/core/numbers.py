@@ -11,6 +11,7 @@ NO_NUMBER = NO_CODE | {"..", "-", "--", "\u2013", "\u2014", "?", "none", "missin
 """Among numbers, these say that there is none. They are in lower case."""
 
 _SPACES = "[ '’\u00a0\u2009\u202f]"
+_START = re.compile(r"\s*[-+]?[.,]?\d")
 
 
 def _form(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -50,6 +51,11 @@ def read_numbers(cells: Iterable[str], name: str, decimal: str = "") -> dict[str
         )
     first, second = (",", ".") if decimal == "," else (".", ",")
     return {cell: both[second] if both[first] is None else both[first] for cell, both in readings.items()}
+
+
+def holds_numbers(cells: Iterable[str]) -> bool:
+    """Say whether any cell starts as a number does. The others may be slips, which reading then names."""
+    return any(map(_START.match, cells))
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

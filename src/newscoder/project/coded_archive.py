@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from newscoder.core.coded import CodedMeta
 from newscoder.core.errors import NewscoderError
+from newscoder.core.numbers import holds_numbers
 from newscoder.core.variable import Variable
 from newscoder.files.coded_meta import read_meta
 from newscoder.model.folder import MANIFEST
@@ -53,6 +54,15 @@ def columns(project: Project) -> list[str]:
     with suppress(OSError, pa.ArrowException):
         present = pq.read_schema(project.folder / CODED_ARCHIVE).names
         return [name for name in texts.columns(project) if name in present]
+    return []
+
+
+def number_columns(project: Project) -> list[str]:
+    """Name those of `columns` that hold numbers, and so can weight the texts."""
+    names = columns(project)
+    with suppress(OSError, pa.ArrowException):
+        table = pq.read_table(project.folder / CODED_ARCHIVE, columns=names)
+        return [name for name in names if holds_numbers(map(str, table[name].unique().to_pylist()))]
     return []
 
 

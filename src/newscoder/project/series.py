@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from newscoder.core.errors import NewscoderError
+from newscoder.core.numbers import holds_numbers
 from newscoder.core.run import filtering
 from newscoder.files.output import replacing
 from newscoder.project import analysis, coded_archive, events
@@ -85,7 +86,7 @@ def _describe(file: Path) -> Series:
     with filtering(lambda message: False):  # the regression tells how the file was read
         table = read_series(file, None, None)
     columns = [name for name in table.frame.columns if name.casefold() not in _CALENDAR]
-    numbers = [name for name in columns if table.frame[name].str.match(r"\s*[-+]?[.,]?\d").any()]
+    numbers = [name for name in columns if holds_numbers(table.frame[name])]
     if not numbers:
         raise NewscoderError(f"{file.name} has no column of numbers beside its dates.")
     per = period_of_rows(table, None)

@@ -54,7 +54,9 @@ codes = { 0 = "no", 1 = "yes" }
 [variables.help_info]
 codes = { 0 = "no", 1 = "yes" }
 """
-TEXTS = ITEMS[["id", "date", "source", "text"]].assign(leaning=["left", "right"] * (len(ITEMS) // 2))
+TEXTS = ITEMS[["id", "date", "source", "text"]].assign(
+    leaning=["left", "right"] * (len(ITEMS) // 2), readers=["900", "12,000"] * (len(ITEMS) // 2)
+)
 FIRST = 150
 LAST_STEP = "Download the data and the appendix"
 
@@ -260,6 +262,13 @@ def test_a_finding_is_split_by_two_columns_and_can_be_removed(owner):
     assert not folder.exists() and owner.out_of_date() == set()
     owner.post(f"{path}/again")
     assert "by leaning and year" in owner.see("/findings")
+
+
+def test_only_columns_of_numbers_are_offered_as_weights(owner):
+    choice = re.search(r'<select name="weight">(.*?)</select>', owner.see("/findings"))[1]
+    assert re.findall(r"<option>(.*?)</option>", choice) == ["readers"]
+    path = owner.post("/findings/shares", variables="protest_event", weight="readers")
+    assert "Weighted count" in owner.see(path)
 
 
 def test_an_outside_series_is_set_against_the_coverage(owner):

@@ -45,6 +45,7 @@ def overview(request: Request, project: Study) -> Response:
         marked=_estimable_marks(project),
         columns=_COLUMNS,
         uploaded=coded_archive.columns(project),
+        weights=coded_archive.number_columns(project),
         made=results.listed(project, analysis.FINDINGS),
     )
 

@@ -33,6 +33,7 @@ def form(request: Request, project: Study, name: str = "") -> Response:
         variables=[variable for variable in coded_archive.variables(project) if variable.positive],
         has_events=not events.waits_for_counts(project),
         uploaded=coded_archive.columns(project),
+        weights=coded_archive.number_columns(project),
     )
 
 
