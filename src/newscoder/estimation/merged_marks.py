@@ -17,7 +17,7 @@ from newscoder.stats.prevalence import MIN_CHECKED
 from newscoder.study.mark_agreement import marks_alpha
 from newscoder.study.pairing import CoderMark, Event, pair_events
 from newscoder.study.records import NO_PASSAGE
-from newscoder.values.places import place
+from newscoder.values.places import coordinates, place
 
 _COLUMNS = ["id", "event", "variable", "start", "end", "text", "value"]
 
@@ -121,10 +121,7 @@ def _marks(variable: Variable, rows: pd.DataFrame) -> Iterator[CoderMark]:
     values = place_ids(rows) if is_peoples_place else rows["value"]
     for value, start, end, text in zip(values, starts, ends, rows["text"], strict=True):
         mark = CoderMark(value, int(start), int(end), text)
-        known = place(value) if variable.kind == "place" and value.isdecimal() else None
-        if known and known.latitude is not None and known.longitude is not None:
-            mark = mark._replace(latitude=known.latitude, longitude=known.longitude)
-        yield mark
+        yield mark.at(*coordinates(place(value))) if variable.kind == "place" else mark
 
 
 def _sides(

@@ -3,7 +3,6 @@
 Practice counts nowhere else.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from newscoder.project import answers, cells, codebooks, questions, queue, settl
 from newscoder.project.project import Project
 from newscoder.project.queue import AHEAD, PRACTICE
 from newscoder.study.pairing import CoderMark, Event, pair_events, same_answer
-from newscoder.values.places import place
+from newscoder.values.places import coordinates, place
 
 
 @dataclass(frozen=True)
@@ -93,10 +92,8 @@ def _marks(
                 if start is None or end is None
                 else CoderMark(value, start, end, words[start:end])
             )
-            if variables[name].kind == "place" and (where := place(value)):
-                mark = mark._replace(
-                    latitude=where.latitude or math.nan, longitude=where.longitude or math.nan
-                )
+            if variables[name].kind == "place":
+                mark = mark.at(*coordinates(place(value)))
             if mark.value or mark.text:
                 marks.append(mark)
     return found

@@ -20,7 +20,7 @@ from newscoder.sheets.passages import Span, find_words, occurrences, without_pos
 from newscoder.study.pairing import CoderMark
 from newscoder.values.dates import as_date, find_dates, read_date
 from newscoder.values.numbers import Number, find_numbers, parse_number, read_number
-from newscoder.values.places import place, read_place
+from newscoder.values.places import coordinates, place, read_place
 
 NOTHING = ("none", "-", "\u2013")
 """A coder's way to say that the text has no such thing."""
@@ -131,9 +131,7 @@ class ValueColumn:
         found = place(mark.value) or read_place(
             mark.value, text, meta.get("dateline", ""), meta.get("source", "")
         )
-        if not found or found.latitude is None or found.longitude is None:
-            return mark
-        return mark._replace(latitude=found.latitude, longitude=found.longitude)
+        return mark.at(*coordinates(found))
 
     def _parts(self, cell: str) -> list[str]:
         separator = _SEVERAL.get(self.variable.kind, r"[|;\n]")

@@ -28,6 +28,9 @@ class CoderMark(NamedTuple):
     latitude: float = math.nan
     longitude: float = math.nan
 
+    def at(self, latitude: float, longitude: float) -> "CoderMark":
+        return self._replace(latitude=latitude, longitude=longitude)
+
 
 Event = Mapping[str, Sequence[CoderMark]]
 """What one coder said of one event, by variable."""

@@ -12,7 +12,7 @@ from newscoder.stats.unitizing import unitizing_disagreement
 from newscoder.study import pairing
 from newscoder.study.mark_agreement import distance, is_unitized, marks_alpha
 from newscoder.values.gazetteer import name_key
-from newscoder.values.places import place
+from newscoder.values.places import coordinates, place
 
 _SHARES = tuple(percent / 100 for percent in range(0, 101, 5))
 
@@ -150,11 +150,8 @@ def _paired_events(
 
 def _as_coders(variable: Variable, mark: Mark) -> pairing.CoderMark:
     known = place(mark.value) if variable.kind == "place" and mark.value else None
-    if known is None or known.latitude is None or known.longitude is None:
-        return pairing.CoderMark(mark.value, mark.start, mark.end, mark.text)
-    return pairing.CoderMark(
-        mark.value, mark.start, mark.end, mark.text or known.name, known.latitude, known.longitude
-    )
+    words = mark.text or (known.name if known else "")
+    return pairing.CoderMark(mark.value, mark.start, mark.end, words, *coordinates(known))
 
 
 def _comparable(variable: Variable, unit: Unit) -> list[list[pairing.CoderMark]]:

@@ -89,6 +89,13 @@ def place(geonames_id: int | str) -> Place | None:
     return None if row == NOWHERE else _place(row)
 
 
+def coordinates(known: Place | None) -> tuple[float, float]:
+    """Give the latitude and longitude, or NaN if the place is unknown or has none."""
+    if known is None or known.latitude is None or known.longitude is None:
+        return np.nan, np.nan
+    return known.latitude, known.longitude
+
+
 def suggest_places(words: str, text: str = "", dateline: str = "", outlet: str = "") -> list[Suggestion]:
     """Rank the places that some words may name, such as "Springfield" or "Paris, Texas", best first."""
     name, _, within = words.partition(",")

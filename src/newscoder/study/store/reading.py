@@ -240,8 +240,7 @@ def _annotations(
 
 def _coordinates(variable: Variable, value: str) -> tuple[float, float]:
     if variable.kind == "place" and value.isdecimal() and value not in variable.uncodable:
-        from newscoder.values.places import place
+        from newscoder.values.places import coordinates, place
 
-        if (found := place(value)) and found.latitude is not None and found.longitude is not None:
-            return found.latitude, found.longitude
+        return coordinates(place(value))
     return np.nan, np.nan
