@@ -158,6 +158,17 @@ def test_a_column_of_earlier_items_teaches_what_counts_as_one_event():
     assert score(taught, rest) > score(newscoder.events(coded).reports, rest) + 0.2
 
 
+@pytest.mark.parametrize("between", [", ", ";", " AND ", "\n"])
+def test_a_report_that_names_several_earlier_items_is_no_new_event(between):
+    coded = ARCHIVE[["id", "date", "text"]][:6].assign(id=list("abcdef"))
+    earlier = ["", "", f"B{between}a", f"gone{between}a", "lost", "lost"]
+    with pytest.warns(newscoder.NewscoderWarning) as said:
+        found = newscoder.events(coded, links=coded[["id"]].assign(RE01=earlier), link_column="RE01").reports
+    assert set(found.groupby("event_id")["id"].sum()) == {"ad", "bc", "ef"}
+    messages = " ".join(str(warning.message) for warning in said)
+    assert "joined the first" in messages and '1 item that "RE01" names: lost' in messages
+
+
 @pytest.fixture(scope="module")
 def checked(tmp_path_factory, cli):
     """The machine misses a third of the protests, and people fill in most of the sheet."""

@@ -1,5 +1,6 @@
 """People's links between reports: read them, and learn from them how much each kind of likeness counts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from scipy import optimize, special
 
 from newscoder.archive.archive import Archive
 from newscoder.core.document import id_key
-from newscoder.core.errors import NewscoderError, some, suggest
+from newscoder.core.errors import NewscoderError, count, some, suggest
 from newscoder.core.numbers import NO_NUMBER
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
@@ -28,6 +29,7 @@ _ANSWERS = {
     **dict.fromkeys(["0", "no", "n", "false"], False),
 }
 _NO_LINK = {*NO_NUMBER, "-9", "-1", "0", "no"}
+_BETWEEN_IDS = re.compile(r"[,;|&+\n]| and | / ")
 _MIN_SORTED_OUT = 30
 _SHIFTS = np.arange(-3, 3.1, 0.5)
 
@@ -140,9 +142,33 @@ def _groups(sheet: Sheet, column: str | None) -> np.ndarray:
     if not column:
         return pd.factorize(cells.mask(cells.isin(NO_NUMBER)))[0]
     ids = frame["id"].map(id_key)
-    cells = cells.mask(cells.isin(_NO_LINK - set(ids)), ids)
-    nodes, names = pd.factorize(pd.concat([ids, cells]))
+    nodes, names = pd.factorize(pd.concat([ids, _earlier_items(sheet, found, ids)]))
     return components(nodes.reshape(2, -1), len(names))[nodes[: len(ids)]]
+
+
+def _earlier_items(sheet: Sheet, column: str, ids: pd.Series) -> pd.Series:
+    """Give the id that each row names, or its own. Naming several does not show that those are one event."""
+    known, earlier, several, unknown = set(ids), [], dict[str, None](), dict[str, None]()
+    for own, cell in zip(ids, sheet.frame[column], strict=True):
+        key = id_key(cell)
+        parts = [key] if key in known else list(map(id_key, _BETWEEN_IDS.split(key)))
+        named = [part for part in parts if part in known]
+        if len(named) > 1:
+            several[cell] = None
+        if not named and parts[0] not in _NO_LINK:
+            named, unknown[cell] = parts[:1], None
+        earlier.append(named[0] if named else own)
+    if several:
+        warn(
+            f'{sheet.name} has cells of "{column}" that name several items, such as "{next(iter(several))}". '
+            "Each such report joined the first."
+        )
+    if unknown:
+        warn(
+            f'{sheet.name} has no row for {count(len(unknown), "item")} that "{column}" names: '
+            f"{some(unknown)}. The reports that name one are an event of their own, so mend any typo."
+        )
+    return pd.Series(earlier)
 
 
 def b_cubed(truth: np.ndarray, found: np.ndarray) -> float:
