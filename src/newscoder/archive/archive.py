@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from newscoder.archive.batches import UNITS, meta_of, name_of, read_batches, unit_of, with_ids
 from newscoder.archive.number_columns import NumberColumns
 from newscoder.archive.short_names import full_names
 from newscoder.core import run as progress
@@ -21,20 +21,14 @@ from newscoder.core.errors import NewscoderError, count, some
 from newscoder.core.options import ReadOptions
 from newscoder.core.run import warn
 from newscoder.core.scores import Verdict
-from newscoder.core.settings import adapter
 from newscoder.core.sheet import column_key, find_column
 from newscoder.dataset.conditions import WORDS, word_count
-from newscoder.files.coded_meta import read_meta
-from newscoder.files.documents.metadata import Metadata
-from newscoder.files.sources import Source, Sources, listed, read_documents
-from newscoder.files.tables import is_table, read_table
-from newscoder.files.tables.columns import without_totals
+from newscoder.files.sources import Source, Sources, listed
 from newscoder.text.units import TEXT_AFTER, TEXT_BEFORE
 
 _BATCHES_AT_ONCE = 20
 """Converting a column costs much the same for few rows as for many."""
 _TEXT = pd.StringDtype("pyarrow")
-_UNITS = ("sentence", "paragraph")
 
 
 @dataclass(frozen=True)
@@ -107,7 +101,7 @@ class Archive:
     @property
     def unit(self) -> str | None:
         """Name the units, if `code` split the documents."""
-        return _unit(self.frame.columns, self.meta)
+        return unit_of(self.frame.columns, self.meta)
 
     @cached_property
     def article_ids(self) -> pd.Series | None:
@@ -156,7 +150,7 @@ class Archive:
 
     def batches(self) -> Iterator[pd.DataFrame]:
         """Read the rows again, since the texts of a large archive would not fit in memory."""
-        return _batches(self.sources, self.options, self.meta)
+        return read_batches(self.sources, self.options, self.meta)
 
 
 def read_archive(
@@ -179,7 +173,7 @@ def read_archive(
     numeric_covariates = NumberColumns(covariates)
     tables = [numeric_covariates.set_aside(sources[0], options)] if len(sources) == 1 else sources
     batches = (
-        _without_prose(batch, columns, words) for batch in with_ids(name, _batches(tables, options, meta))
+        _without_prose(batch, columns, words) for batch in with_ids(name, read_batches(tables, options, meta))
     )
     with progress.task("Reading the archive", (meta and meta.rows) or None) as advance:
         while chunk := list(islice(batches, _BATCHES_AT_ONCE)):
@@ -195,36 +189,6 @@ def read_archive(
     return Archive(name, sources, options, frame[kept], numeric[kept], meta)
 
 
-def with_ids(name: str, batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Refuse an archive without rows or ids."""
-    if (first := next(batches, None)) is None:
-        raise NewscoderError(f"{name} has no rows.", "Give the file that `newscoder code` wrote.")
-    if "id" not in first:
-        raise NewscoderError(f'{name} has no column "id".', "Name its ids with --id-column.")
-    return _but_for_totals(name, first, batches)
-
-
-def _but_for_totals(name: str, batch: pd.DataFrame, others: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    for following in others:
-        yield batch
-        batch = following
-    yield without_totals(name, batch)
-
-
-def name_of(sources: Sequence[Source]) -> str:
-    return some("The coded DataFrame" if isinstance(one, pd.DataFrame) else one for one in sources)
-
-
-def meta_of(coded: Sources) -> CodedMeta | None:
-    if not isinstance(table := _table(listed(coded)), pd.DataFrame):
-        return read_meta(table) if table else None
-    return adapter(CodedMeta).validate_python(record) if (record := table.attrs.get("newscoder")) else None
-
-
-def is_one_table(coded: Sources) -> bool:
-    return _table(listed(coded)) is not None
-
-
 def variable_of(column: str, columns: Collection[str]) -> str | None:
     """Name the variable whose confidence or probability a column holds, if any."""
     if not FRACTIONS.fullmatch(column):
@@ -236,53 +200,11 @@ def variable_of(column: str, columns: Collection[str]) -> str | None:
     return max(owners, key=len, default=None)
 
 
-def _table(sources: Sequence[Source]) -> Path | pd.DataFrame | None:
-    if len(sources) != 1:
-        return None
-    if isinstance(source := sources[0], pd.DataFrame):
-        return source
-    path = Path(source).expanduser()
-    if path.suffix.casefold() == ".txt":  # as Excel saves a table with tabs
-        with suppress(NewscoderError), progress.filtering(lambda message: False):
-            return path if "id" in next(read_table(path, ReadOptions()), ()) else None
-    return path if is_table(path) and (path.exists() or not set("*?[") & set(str(path))) else None
-
-
-def _batches(
-    sources: Sequence[Source], options: ReadOptions, meta: CodedMeta | None
-) -> Iterator[pd.DataFrame]:
-    """Units share their document's id, so each gets one of its own: the id, `#` and its number."""
-    if (table := _table(sources)) is not None:
-        batches = read_table(table, options)
-        if (first := next(batches, None)) is None:
-            return
-        if "id" in first or "text" not in first:
-            metadata = Metadata(Path(options.metadata), options) if options.metadata else None
-            for batch in chain([first], batches):
-                if metadata and "id" in batch:
-                    metadata.join_rows(batch)
-                if unit := _unit(batch.columns, meta):
-                    batch["id"] += "#" + batch[unit]
-                yield batch
-            if metadata:
-                metadata.report()
-            return
-    start = 1
-    for documents in read_documents(sources, options):
-        rows = [{"id": document.id, **document.meta, "text": document.text} for document in documents]
-        yield pd.DataFrame(rows, range(start, start := start + len(rows)), dtype=object).fillna("")
-
-
-def _unit(columns: Collection[str], meta: CodedMeta | None) -> str | None:
-    units = (u for u in _UNITS if (meta.unit == u if meta else {"id", "start", "end"} <= set(columns)))
-    return next((unit for unit in units if unit in columns), None)
-
-
 def _without_prose(batch: pd.DataFrame, wanted: Collection[str] | None, words: bool) -> pd.DataFrame:
     def is_kept(column: str) -> bool:
         if column.endswith(EVIDENCE) or column in (TEXT_BEFORE, TEXT_AFTER):
             return False
-        if wanted is None or column in ("id", "text", "date", "group", "start", "end", *_UNITS):
+        if wanted is None or column in ("id", "text", "date", "group", "start", "end", *UNITS):
             return True
         owner = column_key(variable_of(column, batch.columns) or column)
         return any(owner in (key, key + BY, key + MODEL) for key in map(column_key, wanted))

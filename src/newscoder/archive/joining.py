@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from newscoder.archive.archive import Archive, meta_of, read_archive
+from newscoder.archive.archive import Archive, read_archive
+from newscoder.archive.batches import meta_of
 from newscoder.archive.coded_sheets import CodedSheets, read_coded_sheets
 from newscoder.archive.groups import PERIODS
 from newscoder.archive.variables import marked_variables

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from newscoder.archive.archive import Archive, is_one_table
+from newscoder.archive.archive import Archive
+from newscoder.archive.batches import is_one_table
 from newscoder.archive.predictions import chance_columns, is_code
 from newscoder.core.codebook import Codebook, for_analysis, merged
 from newscoder.core.codes import as_number, meant_codes, sorted_codes, with_codes

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from newscoder.archive.archive import Archive, meta_of, name_of, variable_of, with_ids
+from newscoder.archive.archive import Archive, variable_of
+from newscoder.archive.batches import meta_of, name_of, with_ids
 from newscoder.archive.coded_sheets import CodedSheets, read_coded_sheets
 from newscoder.archive.joining import (
     applicable,

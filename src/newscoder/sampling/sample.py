@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_hexdigest
 
-from newscoder.archive.archive import is_one_table
+from newscoder.archive.batches import is_one_table
 from newscoder.archive.groups import group_items
 from newscoder.archive.population import Population, read_population
 from newscoder.archive.roll_up import read_articles
