@@ -262,9 +262,8 @@ def _read_model_marks(archive: Archive, given: Source | None) -> pd.DataFrame | 
     if (source := recorded_marks(archive) if given is None else given) is None:
         return None
     name = "The model's marks" if isinstance(source, pd.DataFrame) else str(source)
-    table = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     parts = [pd.DataFrame(columns=_COLUMNS, dtype=object)]
-    for batch in read_table(table, ReadOptions()):
+    for batch in read_table(source, ReadOptions()):
         if lacking := [column for column in ("id", "variable") if column not in batch]:
             raise NewscoderError(
                 f'{name} has no column "{lacking[0]}", so it is no table of marks.',

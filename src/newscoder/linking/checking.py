@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -120,9 +119,7 @@ def read_checked(sources: Sequence[Source], archive: Archive, inside: np.ndarray
     """Rows after the last filled one are a random rest, for which the filled ones stand."""
     parts = []
     for source in sources:
-        sheet = read_sheet(
-            source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), ReadOptions()
-        )
+        sheet = read_sheet(source, ReadOptions())
         columns = {
             name: find_column(name, sheet.frame.columns) for name in ("id", EVENTS, WEIGHT, FRAME, AREAS)
         }

@@ -1,6 +1,6 @@
 """Count events by the period of their first report, and by region."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,10 +32,13 @@ class EventCount:
     count_ci: Interval | None = None
 
 
+def areas_among(by: Sequence[str], columns: Collection[str]) -> list[str]:
+    """Give those of `by` that stand for the event's own region or country, and for no column."""
+    return [name for name in by if name.casefold() in AREA_KINDS and not find_column(name, columns)]
+
+
 def area_of(by: Sequence[str], archive: Archive) -> str | None:
-    """Give the one of `by` that stands for the event's own region or country, and for no column."""
-    areas = [name.casefold() for name in by if not find_column(name, archive.frame.columns)]
-    return next((name for name in areas if name in AREA_KINDS), None)
+    return next(map(str.casefold, areas_among(by, archive.frame.columns)), None)
 
 
 def count_events(

@@ -188,11 +188,8 @@ def _as_linked_before(reports: Reports, options: EventsOptions) -> tuple[np.ndar
         raise NewscoderError(
             "An earlier run's reports are linked already.", "Give --reports or people's links, not both."
         )
-    source = options.reports
-    assert source is not None
-    sheet = read_sheet(
-        source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), ReadOptions()
-    )
+    assert options.reports is not None
+    sheet = read_sheet(options.reports, ReadOptions())
     earlier, keys = sheet.frame, ["id", "event"]
     if not {*keys, "event_id"} <= set(earlier):
         raise NewscoderError(f"{sheet.name} is no reports.csv, which has the columns id, event and event_id.")

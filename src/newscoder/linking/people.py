@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,7 +56,7 @@ def read_links(
 ) -> PeoplesLinks:
     """Without `sources`, `column` is the archive's, where a blank may also mean that nobody looked."""
     plain = ReadOptions(id_column=options.id_column, encoding=options.encoding, worksheet=options.worksheet)
-    sheets = [read_sheet(s if isinstance(s, pd.DataFrame) else Path(s).expanduser(), plain) for s in sources]
+    sheets = [read_sheet(source, plain) for source in sources]
     if column and not sheets:
         sheets = [Sheet(archive.name, archive.frame.astype(object))]
     finder, said, same, sorted_out = _Finder(reports), dict[tuple[int, int], bool](), [], []
@@ -138,8 +137,8 @@ def _groups(sheet: Sheet, column: str | None) -> np.ndarray:
             if column
             else "If a column names an earlier item on the same event, give it with --link-column.",
         )
-    cells = frame[found].map(id_key)
     if not column:
+        cells = frame[found].map(id_key)
         return pd.factorize(cells.mask(cells.isin(NO_NUMBER)))[0]
     ids = frame["id"].map(id_key)
     nodes, names = pd.factorize(pd.concat([ids, _earlier_items(sheet, found, ids)]))
@@ -149,7 +148,7 @@ def _groups(sheet: Sheet, column: str | None) -> np.ndarray:
 def _earlier_items(sheet: Sheet, column: str, ids: pd.Series) -> pd.Series:
     """Give the id that each row names, or its own. Naming several does not show that those are one event."""
     known, earlier, several, unknown = set(ids), [], dict[str, None](), dict[str, None]()
-    for own, cell in zip(ids, sheet.frame[column], strict=True):
+    for item, cell in zip(ids, sheet.frame[column], strict=True):
         key = id_key(cell)
         parts = [key] if key in known else list(map(id_key, _BETWEEN_IDS.split(key)))
         named = [part for part in parts if part in known]
@@ -157,7 +156,7 @@ def _earlier_items(sheet: Sheet, column: str, ids: pd.Series) -> pd.Series:
             several[cell] = None
         if not named and parts[0] not in _NO_LINK:
             named, unknown[cell] = parts[:1], None
-        earlier.append(named[0] if named else own)
+        earlier.append(named[0] if named else item)
     if several:
         warn(
             f'{sheet.name} has cells of "{column}" that name several items, such as "{next(iter(several))}". '

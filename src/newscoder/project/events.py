@@ -9,9 +9,8 @@ import pandas as pd
 
 from newscoder.core.errors import NewscoderError
 from newscoder.core.options import ReadOptions
-from newscoder.core.sheet import find_column
 from newscoder.files.tables import read_sheet, write_table
-from newscoder.linking.counting import AREA_KINDS
+from newscoder.linking.counting import areas_among
 from newscoder.linking.result import MARKER
 from newscoder.project import (
     analysis,
@@ -60,17 +59,16 @@ def link_again(project: Project) -> int:
 
 def split_counts(project: Project, by: Sequence[str]) -> int:
     where = choices(project)[0]
-    if _need_areas(project, by) and (sample := sample_for(project, where)) and sample.without_areas:
+    if (
+        areas_among(by, texts.columns(project))
+        and (sample := sample_for(project, where))
+        and sample.without_areas
+    ):
         raise NewscoderError(
             f"For that, each new event needs its area, and {len(sample.without_areas):,} of the "
             "answers lack one. Give them below, under The sample."
         )
     return link(project, where, by)
-
-
-def _need_areas(project: Project, by: Sequence[str]) -> list[str]:
-    """Give those of `by` that stand for an event's own area, and for no uploaded column."""
-    return [name for name in by if name in AREA_KINDS and not find_column(name, texts.columns(project))]
 
 
 def count_if_checked(project: Project) -> None:
@@ -187,7 +185,7 @@ def _plan(project: Project, job: Job) -> list[Call]:
         write_table(project.folder / CHECKED, [event_sample.table(sample)])
         arguments["codes"] = CHECKED
         if sample.without_areas:  # the page says so, and the other counts need not wait
-            areas = _need_areas(project, arguments["by"])
+            areas = areas_among(arguments["by"], texts.columns(project))
             arguments["by"] = [name for name in arguments["by"] if name not in areas]
     return [("events", arguments)]
 

@@ -115,7 +115,7 @@ def kilometres(a: Place, b: Place) -> float:
     """The distance over the globe. It is infinite if a place has no coordinates."""
     if a.id == b.id:
         return 0.0
-    first, second = (np.array([[each.latitude, each.longitude]], dtype=float) for each in (a, b))
+    first, second = (np.array([coordinates(each)]) for each in (a, b))
     return float(np.nan_to_num(_distances(first, second)[0, 0], nan=np.inf))
 
 

@@ -34,7 +34,7 @@ from newscoder.files.tables.date_column import DateColumn
 from newscoder.files.tables.header import is_filled
 from newscoder.files.tables.stream import extension
 
-TableSource: TypeAlias = Path | pd.DataFrame
+TableSource: TypeAlias = str | Path | pd.DataFrame
 
 _READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "delimited"),
@@ -74,7 +74,7 @@ def reconciled(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 
 def _name(source: TableSource) -> str:
-    return "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
+    return "The DataFrame" if isinstance(source, pd.DataFrame) else str(Path(source).expanduser())
 
 
 def _dated(source: TableSource, options: ReadOptions) -> Iterator[Batch]:

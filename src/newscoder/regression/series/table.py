@@ -93,11 +93,10 @@ def _is_monthly(source: str | Path | pd.DataFrame, by: str | None, date_order: s
 
 def _read(source: str | Path | pd.DataFrame, by: str | None, date_order: str | None) -> SeriesTable:
     with filtering(lambda message: not message.is_warning):  # footnotes are short rows without dates
-        table = source if isinstance(source, pd.DataFrame) else Path(source)
         options = ReadOptions(date_order=date_order)  # type: ignore[arg-type]
-        sheet = read_sheet(table, options)
+        sheet = read_sheet(source, options)
         if not find_column("date", sheet.frame.columns) and (column := _date_column(sheet.frame)):
-            sheet = read_sheet(table, ReadOptions(date_order=options.date_order, date_column=column))
+            sheet = read_sheet(source, ReadOptions(date_order=options.date_order, date_column=column))
             is_week_end = bool(_WEEK_END.fullmatch(column_key(column)))
         else:
             is_week_end = False
